@@ -1,0 +1,1 @@
+"""The CUDA C++ sources, which CuPy compiles on first use."""

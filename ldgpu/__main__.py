@@ -1,0 +1,5 @@
+"""``python -m ldgpu``."""
+
+from ldgpu.cli.app import main
+
+main()

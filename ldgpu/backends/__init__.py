@@ -1,0 +1,1 @@
+"""Choosing a device, and the hot loops on each."""

@@ -1,0 +1,1 @@
+"""Hot loops for CUDA devices: launches of the raw kernels."""

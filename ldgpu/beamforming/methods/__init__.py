@@ -1,0 +1,1 @@
+"""The reductions of aperture data to an image."""

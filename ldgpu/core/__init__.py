@@ -1,0 +1,1 @@
+"""Small immutable values, each checked once where it enters."""

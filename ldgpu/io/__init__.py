@@ -1,0 +1,1 @@
+"""Files, a module per format."""

@@ -1,0 +1,1 @@
+"""Task performance of ideal and human observers."""
