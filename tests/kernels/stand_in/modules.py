@@ -1,0 +1,133 @@
+"""CuPy's modules: NumPy and SciPy, cut down to the names and keywords of the installed CuPy."""
+
+from functools import cache, partial
+from importlib import import_module
+from types import ModuleType
+
+import numpy as np
+
+from tests.kernels.stand_in import machine
+from tests.kernels.stand_in.arrays import count_upload, forward, ndarray
+from tests.kernels.stand_in.launching import RawModule
+from tests.kernels.stand_in.signatures import real_module
+
+
+class Twin:
+    """Offers what `real`, a part of CuPy, has, and does it with `host`, its twin on the CPU."""
+
+    def __init__(self, name, real, host, **special):
+        vars(self).update(special, __name__=name, _real=real, _host=host)
+
+    def __getattr__(self, name):
+        if name.startswith("__") and name != "__version__":
+            raise AttributeError(name)
+        if not hasattr(self._real, name):
+            raise AttributeError(f"{self.__name__} has no attribute {name!r} in CuPy")
+        real = getattr(self._real, name)
+        if isinstance(real, ModuleType):
+            return cupy(f"{self.__name__}.{name}")
+        if not callable(real) or real is getattr(self._host, name, None):
+            return real
+        return Function(f"{self.__name__}.{name}", real, getattr(self._host, name))
+
+    def __repr__(self):
+        return f"<stand-in for {self.__name__}>"
+
+
+class Function(Twin):
+    """A function, whose attributes, such as ``add.at``, are cut down likewise."""
+
+    def __call__(self, *arguments, **keywords):
+        name = self.__name__.rpartition(".")[2]
+        return forward(self._host, self._real, name, *arguments, **keywords)
+
+
+@cache
+def cupy(module="cupy"):
+    """Takes the place of `ldgpu.backends.cuda.runtime.cupy`."""
+    real = real_module(module)
+    twin = module.replace("cupyx.scipy", "scipy").replace("cupy", "numpy")
+    host = None if module == "cupyx" else import_module(twin)
+    return Twin(module, real, host, **_special(module, real))
+
+
+def _special(module, real):
+    """What has no twin on the CPU, or differs from it."""
+    if module == "cupyx":
+        return {"empty_pinned": _poisoned, "zeros_pinned": np.zeros}
+    if module == "cupy.random":
+        return {"default_rng": _default_rng}
+    if module != "cupy":
+        return {}
+    return {
+        "ndarray": ndarray,
+        "array": _array,
+        "asarray": _asarray,
+        "asanyarray": _asarray,
+        "asnumpy": _asnumpy,
+        "empty": partial(forward, _poisoned, real.empty, "empty"),
+        "empty_like": partial(forward, _poisoned_like, real.empty_like, "empty_like"),
+        "RawModule": RawModule,
+        "cuda": machine.cuda_module(real.cuda),
+        "get_default_memory_pool": machine.memory_pool,
+        "get_default_pinned_memory_pool": machine.memory_pool,
+        "get_array_module": _get_array_module,
+        # For tests alone:
+        "counters": machine.COUNTERS,
+        "set_free_memory": partial(setattr, machine.MACHINE, "free_bytes"),
+    }
+
+
+def _array(obj, dtype=None, copy=True, order="K", subok=False, ndmin=0, *, blocking=False):
+    if isinstance(obj, (list, tuple)) and obj and all(isinstance(x, ndarray) for x in obj):
+        obj = cupy().stack(obj)
+    if not isinstance(obj, ndarray):
+        host = np.array(obj, dtype, order=order, ndmin=ndmin)
+        return ndarray(count_upload(host.astype(host.dtype.newbyteorder("="), copy=False)))
+    copy = True if obj.device != machine.Device() else copy
+    with np.errstate(all="ignore"):
+        memory = np.array(obj.memory, dtype, copy=copy, order=order, ndmin=ndmin)
+    return obj if memory is obj.memory else ndarray(memory)
+
+
+def _asarray(a, dtype=None, order=None, *, copy=None, blocking=False):
+    return _array(a, dtype, copy, order or "K")
+
+
+def _asnumpy(a, stream=None, order="C", out=None, *, blocking=True):
+    return a.get(stream, order, out, blocking) if isinstance(a, ndarray) else np.asarray(a)
+
+
+def _get_array_module(*arrays):
+    return cupy() if any(isinstance(array, ndarray) for array in arrays) else np
+
+
+def _default_rng(seed=None):
+    generator = real_module("cupy.random").Generator
+    return Twin("cupy.random.Generator", _Unbound(generator), np.random.default_rng(seed))
+
+
+class _Unbound:
+    """A class's methods as plain functions, since no instance can be made without a GPU."""
+
+    def __init__(self, kind):
+        self._kind = kind
+
+    def __getattr__(self, name):
+        return partial(getattr(self._kind, name), None)
+
+
+def _poisoned(shape, dtype=float, order="C"):
+    return _poison(np.empty(shape, dtype, order))
+
+
+def _poisoned_like(prototype, dtype=None, order="K", subok=None, shape=None):
+    return _poison(np.empty_like(prototype, dtype, order, shape=shape))
+
+
+def _poison(array):
+    """Fills with NaN, with True, or with an integer that is far out of range as an index."""
+    kind = array.dtype.kind
+    poison = {"f": np.nan, "c": complex(np.nan, np.nan), "b": True}
+    array.fill(poison[kind] if kind in poison else np.iinfo(array.dtype).max // 3)
+    return array

@@ -1,0 +1,79 @@
+"""What the installed CuPy offers: its modules, and the parameters of its functions."""
+
+import ast
+import inspect
+import re
+import warnings
+from contextlib import ExitStack
+from functools import cache
+from importlib import import_module
+from unittest import mock
+
+import numpy as np
+
+_LIBRARIES = ("cublas", "cusolver", "cusparse", "curand")
+
+
+@cache
+def real_module(name):
+    """A module of CuPy, to be inspected but never called."""
+    with warnings.catch_warnings(), ExitStack() as placeholders:
+        warnings.simplefilter("ignore")
+        # Some modules load CUDA's large libraries on import, and tests do without those.
+        libraries = import_module("cupy_backends.cuda.libs")
+        missing = {name: mock.MagicMock() for name in _LIBRARIES if not _loads(libraries, name)}
+        placeholders.enter_context(mock.patch.dict(vars(libraries), missing))
+        return import_module(name)
+
+
+@cache
+def _loads(libraries, name):
+    try:
+        return bool(getattr(libraries, name))
+    except ImportError:
+        return False
+
+
+def is_elementwise(function):
+    return isinstance(function, real_module("cupy").ufunc)
+
+
+def bind(function, name, arguments, keywords):
+    """The arguments by the names of CuPy's parameters. Raises TypeError where CuPy would."""
+    if is_elementwise(function):
+        # `where` is among the keywords of NumPy that CuPy lacks.
+        if unknown := set(keywords) - {"out", "dtype", "casting"}:
+            raise TypeError(f"CuPy's {name} has no keyword {unknown.pop()!r}.")
+        return {"x": arguments, **keywords}
+    if (signature := _signature(function)) is None:
+        return {"arguments": arguments, **keywords}
+    try:
+        return signature.bind(*arguments, **keywords).arguments
+    except TypeError as error:
+        raise TypeError(f"CuPy's {name}{signature}: {error}") from None
+
+
+@cache
+def _signature(function):
+    """Compiled functions state their signature only on the first line of their docstring."""
+    try:
+        return inspect.signature(function)
+    except ValueError:
+        stated = re.match(r"[\w.]+\((.*)\)(?: ->.*)?$", function.__doc__ or "", re.MULTILINE)
+    if not stated:
+        return None
+    # Cython writes a C type before some names.
+    text = re.sub(r"(^|, )(?:[\w.]+ )+(?=\w)", r"\1", stated[1])
+    parsed = ast.parse(f"def function({text}): pass").body[0].args
+    kind = inspect.Parameter
+    positional = [*parsed.posonlyargs, *parsed.args]
+    defaults = [kind.empty] * (len(positional) - len(parsed.defaults))
+    defaults += [np._NoValue] * len(parsed.defaults)
+    parameters = [
+        kind(argument.arg, kind.POSITIONAL_OR_KEYWORD, default=default)
+        for argument, default in zip(positional, defaults, strict=True)
+    ]
+    parameters += [kind(a.arg, kind.VAR_POSITIONAL) for a in [parsed.vararg] if a]
+    parameters += [kind(a.arg, kind.KEYWORD_ONLY, default=np._NoValue) for a in parsed.kwonlyargs]
+    parameters += [kind(a.arg, kind.VAR_KEYWORD) for a in [parsed.kwarg] if a]
+    return inspect.Signature(parameters)
