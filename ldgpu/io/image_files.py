@@ -1,0 +1,82 @@
+"""Images from a file of any format."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ldgpu.core import checks
+from ldgpu.core.errors import InputError
+from ldgpu.core.images import Images
+from ldgpu.io import native
+from ldgpu.io.containers import container_of, open_tree
+from ldgpu.io.outputs import AnyPath
+from ldgpu.io.plain_images import GridSource, read_picture, read_plain_array
+from ldgpu.io.sources import Source
+from ldgpu.io.tree import Node
+
+IMAGE_FORMATS = {
+    "ldgpu": native.read_images,
+}
+"""Formats that state their grid. Each reader returns None for a file of another format."""
+
+
+def read_images(
+    path: AnyPath,
+    *,
+    name: str | None = None,
+    grid: GridSource = None,
+    axes: str | None = None,
+    allow_external: bool = False,
+) -> Images:
+    """Read images into memory, as (frame, z, x) arrays. Complex ones become their magnitude.
+
+    What had to be assumed is in ``settings["notes"]``, in sentences for the user.
+
+    Args:
+        path: A file in ldgpu's layout, UFF beamformed data or a PICMUS image; or, with `grid`,
+            any NumPy, MATLAB, HDF5, PNG, TIFF or JPEG file.
+        name: One method, or one variable of the file. The default is every method.
+        grid: For a file that states none: a grid, or a function from (rows, columns) to one.
+        axes: For such a file, the order of its array's axes, such as "z,x,frame". The default is
+            "frame,z,x", and "z,x,frame" for a MATLAB file.
+        allow_external: Whether an HDF5 file may read from the other files that it points to.
+    """
+    source = Source.at(path)
+    if container_of(source) == "picture":
+        return read_picture(source, grid, axes)
+    with open_tree(path, allow_external=allow_external) as root:
+        if (found := find_images(root)) is None:
+            return _in_memory(read_plain_array(root, source, name, grid, axes))
+        images = found[1]
+        if name is not None:
+            images = replace(images, arrays={name: images[checks.one_of("image", name, images)]})
+        return _in_memory(images)
+
+
+def find_images(root: Node) -> tuple[str, Images] | None:
+    """A file's format and its images, left on the disk, if it states their grid."""
+    for layout, read in IMAGE_FORMATS.items():
+        if (images := read(root)) is not None:
+            return layout, images
+    if native.content_of(root):
+        raise InputError("It holds channel data, not images. Run `ldgpu beamform` on it first.")
+    return None
+
+
+def _in_memory(images: Images) -> Images:
+    size = sum(frames.nbytes for frames in images.values())
+    checks.fits_in_memory("The images", size, "Read one method at a time.")
+    arrays, notes = {}, []
+    methods = dict(images.settings.get("methods", {}))
+    for name, frames in images.items():
+        arrays[name] = array = np.asarray(frames)
+        if array.dtype.kind == "c":
+            arrays[name] = np.abs(array)
+            notes.append(f"{name} is complex, so its magnitude was taken.")
+        elif name not in methods and (array.dtype == np.uint8 or (array < 0).any()):
+            # Grey levels and decibels are already compressed, and must not be so a second time.
+            methods[name] = {"display": "linear"}
+    settings = dict(images.settings) | ({"methods": methods} if methods else {})
+    if notes:
+        settings["notes"] = [*settings.get("notes", []), *notes]
+    return Images(arrays, images.grid, settings)

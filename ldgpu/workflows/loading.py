@@ -1,0 +1,59 @@
+"""From a file to channel data that is ready to beamform."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ldgpu.core import checks
+from ldgpu.core.channel_data import ChannelData, Selection
+from ldgpu.io.channel_files import read_channel_data
+from ldgpu.io.containers import open_tree
+from ldgpu.io.corrections import with_sound_speed, with_stated_frequency
+from ldgpu.io.outputs import AnyPath
+
+
+def load(
+    path: AnyPath,
+    *,
+    description: AnyPath | Mapping[str, Any] | None = None,
+    dataset: str | None = None,
+    center_frequency: float | None = None,
+    sound_speed: float | None = None,
+    lens_delay: float | None = None,
+    frames: Selection = slice(None),
+    transmits: Selection = slice(None),
+    allow_external: bool = False,
+) -> ChannelData:
+    """Open channel data. The format is found from the content, and frames are read on demand.
+
+    ldgpu's layout, USTB UFF, PICMUS, zea, MUST and BRAIN files need nothing more. What a reader
+    had to assume or estimate is in the result's `notes`.
+
+    Args:
+        path: The file.
+        description: For any other HDF5, MATLAB or NumPy file: a TOML file that says what is where,
+            or the same as a dictionary. See docs/descriptions.md.
+        dataset: Which acquisition to read, where a file holds several.
+        center_frequency: In hertz, instead of the file's. If neither gives one it is estimated
+            from the echoes. The frequency at which IQ was mixed down is not affected.
+        sound_speed: Of the medium, in metres a second, instead of the file's. The elements keep
+            their firing times, so steered and focused waves refract as they really did.
+        lens_delay: Seconds, both ways together, by which echoes arrive later than the file says.
+        frames: Which to keep, by zero-based index.
+        transmits: Which to keep, by zero-based index.
+        allow_external: Whether HDF5 links, virtual datasets and external storage may read from
+            other files.
+    """
+    with open_tree(path, allow_external=allow_external) as root:
+        data = read_channel_data(root, dataset)
+    if center_frequency is not None:
+        data = with_stated_frequency(data, center_frequency)
+    if sound_speed is not None:
+        data = with_sound_speed(data, sound_speed)
+    if lens_delay is not None:
+        data = data.delayed(checks.number("lens_delay", lens_delay))
+    data = data.select(frames=frames, transmits=transmits)
+    if data.probe.center_frequency is None:
+        from ldgpu.beamforming.center_frequency import with_center_frequency
+
+        data = with_center_frequency(data)
+    return data
