@@ -7,12 +7,14 @@ from types import SimpleNamespace
 import numpy as np
 
 from tests.kernels.stand_in.machine import COUNTERS, Device
-from tests.kernels.stand_in.signatures import bind, is_elementwise, real_module
+from tests.kernels.stand_in.signatures import bind, real_module
 
 _SCALARS = (bool, int, float, complex, np.generic)
 _ARRAY_PARAMETERS = {"a", "b", "x", "y", "x1", "x2", "ary", "array", "condition", "input", "v"}
-_HOST_PARAMETERS = {"shape", "pad_width", "q", "seed", "sigma", "size", "axes", "shift"}
+_HOST_PARAMETERS = {"shape", "pad_width", "q", "seed", "sigma", "size", "axes", "indices"}
 _VIEWS = {"reshape", "ravel", "squeeze", "swapaxes", "transpose", "view", "moveaxis"}
+_TRUTHS_AND_COUNTS = {"allclose", "array_equal", "count_nonzero"}  # not Python's numbers in CuPy
+_TRANSFORMS = {"fft", "ifft", "rfft", "irfft"}
 _SYNCHRONIZING = {  # the size of the result depends on the data
     *("nonzero", "flatnonzero", "argwhere", "unique", "bincount", "histogram", "compress"),
     *("extract", "trim_zeros"),
@@ -144,8 +146,7 @@ class ndarray:
         return forward(function, getattr(module, name), name, *arguments, **keywords)
 
     def __getitem__(self, key):
-        result = self.memory[self._index(key)]
-        return ndarray(result, self.device)
+        return ndarray(self.memory[self._index(key)], self.device)
 
     def __setitem__(self, key, value):
         if not isinstance(value, (ndarray, *_SCALARS)):
@@ -175,18 +176,21 @@ def count_upload(host):
 
 def forward(function, real, name, /, *arguments, **keywords):
     """Call NumPy's `function` on device arrays, if CuPy's `real` would take these arguments."""
-    for parameter, value in bind(real, name, arguments, keywords).items():
+    given = bind(real, name, arguments, keywords)
+    for parameter, value in given.items():
         if parameter not in _HOST_PARAMETERS:
             _refuse_host_arrays(value, name)
-        operands = value if is_elementwise(real) and parameter == "x" else [value]
-        for operand in operands if parameter in _ARRAY_PARAMETERS else ():
-            if isinstance(operand, (list, tuple, range)):
-                raise TypeError(f"Unsupported type {type(operand)} for CuPy's {name}")
+        if parameter in _ARRAY_PARAMETERS and isinstance(value, (list, tuple, range)):
+            raise TypeError(f"Unsupported type {type(value)} for CuPy's {name}")
     if name in _VIEWS:
         with arguments[0].device:
             return _evaluate(function, arguments, keywords)
     COUNTERS.synchronizations += name in _SYNCHRONIZING or (name, len(arguments)) == ("where", 1)
-    return _evaluate(function, arguments, keywords, numbers=name == "count_nonzero")
+    result = _evaluate(function, arguments, keywords, numbers=name in _TRUTHS_AND_COUNTS)
+    if name in _TRANSFORMS:  # CuPy swaps the axis to the end, and returns a view swapped back
+        axis = given.get("axis", -1)
+        return result.swapaxes(axis, -1).copy().swapaxes(axis, -1)
+    return result
 
 
 def _evaluate(function, arguments, keywords, *, numbers=False):

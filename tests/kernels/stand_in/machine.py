@@ -1,5 +1,6 @@
 """The pretended machine: two GPUs, their streams, and counts of what crosses to and from them."""
 
+import threading
 from dataclasses import dataclass, field
 from types import SimpleNamespace
 
@@ -47,6 +48,14 @@ class Counters:
         self.__init__()
 
 
+class _Current(threading.local):
+    """Each host thread has its own stacks, and starts on GPU 0."""
+
+    def __init__(self):
+        self.devices = [0]
+        self.streams = []
+
+
 class Machine:
     """There is one, as there is one CUDA runtime in a process. Each test resets it."""
 
@@ -57,8 +66,7 @@ class Machine:
     def reset(self):
         self.counters.reset()
         self.free_bytes = TOTAL_BYTES // 2
-        self.devices = [0]
-        self.streams = []
+        self.current = _Current()
 
 
 MACHINE = Machine()
@@ -67,7 +75,7 @@ COUNTERS = MACHINE.counters
 
 class Device:
     def __init__(self, device=None):
-        self.id = MACHINE.devices[-1] if device is None else int(device)
+        self.id = MACHINE.current.devices[-1] if device is None else int(device)
 
     def __int__(self):
         return self.id
@@ -79,14 +87,14 @@ class Device:
         return self.id
 
     def __enter__(self):
-        MACHINE.devices.append(_existing(self.id))
+        MACHINE.current.devices.append(_existing(self.id))
         return self
 
     def __exit__(self, *_):
-        MACHINE.devices.pop()
+        MACHINE.current.devices.pop()
 
     def use(self):
-        MACHINE.devices[-1] = _existing(self.id)
+        MACHINE.current.devices[-1] = _existing(self.id)
         return self
 
     def synchronize(self):
@@ -135,11 +143,11 @@ class Stream:
         pass
 
     def __enter__(self):
-        MACHINE.streams.append(self)
+        MACHINE.current.streams.append(self)
         return self
 
     def __exit__(self, *_):
-        MACHINE.streams.pop()
+        MACHINE.current.streams.pop()
 
     def record(self, event=None):
         COUNTERS.stream_calls.append("Stream.record")
@@ -194,5 +202,5 @@ def cuda_module(real):
         Device=Device,
         Event=Event,
         Stream=Stream,
-        get_current_stream=lambda device_id=-1: (Stream.null, *MACHINE.streams)[-1],
+        get_current_stream=lambda device_id=-1: (Stream.null, *MACHINE.current.streams)[-1],
     )

@@ -11,6 +11,13 @@ from tests.kernels.stand_in.arrays import count_upload, forward, ndarray
 from tests.kernels.stand_in.launching import RawModule
 from tests.kernels.stand_in.signatures import real_module
 
+_UFUNC_METHODS = {  # every ufunc has these methods, but CuPy implements them for a few
+    "at": ("add", "subtract", "maximum", "minimum", "bitwise_and", "bitwise_or", "bitwise_xor"),
+    "reduce": ("add", "multiply"),
+    "accumulate": ("add", "multiply"),
+    "reduceat": ("add",),
+}
+
 
 class Twin:
     """Offers what `real`, a part of CuPy, has, and does it with `host`, its twin on the CPU."""
@@ -38,7 +45,9 @@ class Function(Twin):
     """A function, whose attributes, such as ``add.at``, are cut down likewise."""
 
     def __call__(self, *arguments, **keywords):
-        name = self.__name__.rpartition(".")[2]
+        *_, owner, name = self.__name__.split(".")
+        if name in _UFUNC_METHODS and owner not in _UFUNC_METHODS[name]:
+            raise NotImplementedError(f"`{self.__name__}` is not supported yet")
         return forward(self._host, self._real, name, *arguments, **keywords)
 
 
@@ -56,7 +65,7 @@ def _special(module, real):
     if module == "cupyx":
         return {"empty_pinned": _poisoned, "zeros_pinned": np.zeros}
     if module == "cupy.random":
-        return {"default_rng": _default_rng}
+        return {"default_rng": _Generator}
     if module != "cupy":
         return {}
     return {
@@ -102,19 +111,15 @@ def _get_array_module(*arrays):
     return cupy() if any(isinstance(array, ndarray) for array in arrays) else np
 
 
-def _default_rng(seed=None):
-    generator = real_module("cupy.random").Generator
-    return Twin("cupy.random.Generator", _Unbound(generator), np.random.default_rng(seed))
+class _Generator:
+    """CuPy's generators have fewer methods than NumPy's, and draw other numbers."""
 
-
-class _Unbound:
-    """A class's methods as plain functions, since no instance can be made without a GPU."""
-
-    def __init__(self, kind):
-        self._kind = kind
+    def __init__(self, seed=None):
+        self._host = np.random.default_rng(seed)
 
     def __getattr__(self, name):
-        return partial(getattr(self._kind, name), None)
+        real = getattr(real_module("cupy.random").Generator, name)
+        return partial(forward, getattr(np.random.Generator, name), real, name, self._host)
 
 
 def _poisoned(shape, dtype=float, order="C"):

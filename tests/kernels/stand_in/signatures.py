@@ -9,8 +9,6 @@ from functools import cache
 from importlib import import_module
 from unittest import mock
 
-import numpy as np
-
 _LIBRARIES = ("cublas", "cusolver", "cusparse", "curand")
 
 
@@ -34,17 +32,13 @@ def _loads(libraries, name):
         return False
 
 
-def is_elementwise(function):
-    return isinstance(function, real_module("cupy").ufunc)
-
-
 def bind(function, name, arguments, keywords):
     """The arguments by the names of CuPy's parameters. Raises TypeError where CuPy would."""
-    if is_elementwise(function):
+    if isinstance(function, real_module("cupy").ufunc):
         # `where` is among the keywords of NumPy that CuPy lacks.
         if unknown := set(keywords) - {"out", "dtype", "casting"}:
             raise TypeError(f"CuPy's {name} has no keyword {unknown.pop()!r}.")
-        return {"x": arguments, **keywords}
+        return {f"x{i}": value for i, value in enumerate(arguments, 1)} | keywords
     if (signature := _signature(function)) is None:
         return {"arguments": arguments, **keywords}
     try:
@@ -68,12 +62,13 @@ def _signature(function):
     kind = inspect.Parameter
     positional = [*parsed.posonlyargs, *parsed.args]
     defaults = [kind.empty] * (len(positional) - len(parsed.defaults))
-    defaults += [np._NoValue] * len(parsed.defaults)
+    defaults += [...] * len(parsed.defaults)
     parameters = [
         kind(argument.arg, kind.POSITIONAL_OR_KEYWORD, default=default)
         for argument, default in zip(positional, defaults, strict=True)
     ]
     parameters += [kind(a.arg, kind.VAR_POSITIONAL) for a in [parsed.vararg] if a]
-    parameters += [kind(a.arg, kind.KEYWORD_ONLY, default=np._NoValue) for a in parsed.kwonlyargs]
+    parameters += [kind(a.arg, kind.KEYWORD_ONLY, default=...) for a in parsed.kwonlyargs]
     parameters += [kind(a.arg, kind.VAR_KEYWORD) for a in [parsed.kwarg] if a]
-    return inspect.Signature(parameters)
+    bound = hasattr(function, "__self__") and text.startswith("self")
+    return inspect.Signature(parameters[bound:])
