@@ -1,5 +1,12 @@
 from .beamforming.beamformer import beamform as beamform
 from .beamforming.beamformer import focus as focus
+from .beamforming.default_grid import default_grid as default_grid
+from .beamforming.methods.custom import Method as Method
+from .beamforming.methods.standard import CF as CF
+from .beamforming.methods.standard import DAS as DAS
+from .beamforming.methods.standard import DMAS as DMAS
+from .beamforming.methods.standard import SLSC as SLSC
+from .beamforming.methods.standard import Compound as Compound
 from .core.channel_data import ChannelData as ChannelData
 from .core.errors import DeviceError as DeviceError
 from .core.errors import InputError as InputError
@@ -13,6 +20,11 @@ from .core.transmits import ElementDelays as ElementDelays
 from .core.transmits import PlaneWaves as PlaneWaves
 from .core.transmits import SyntheticAperture as SyntheticAperture
 from .core.transmits import VirtualSources as VirtualSources
+from .io.saving import save as save
+from .scoring.gcnr import gcnr as gcnr
+from .simulation.phantoms import LesionPhantom as LesionPhantom
+from .simulation.phantoms import Scatterers as Scatterers
+from .simulation.simulator import simulate as simulate
 from .workflows.loading import load as load
 
 __version__: str

@@ -64,6 +64,13 @@ def whole_number(name: str, value: Any, minimum: int = 1) -> int:
     return int(result)
 
 
+def flag(name: str, value: Any) -> bool:
+    """`value` as a bool. Only true, false, 1 and 0 are accepted."""
+    if np.ndim(value) or value not in (True, False):
+        raise InputError(f"{name} must be true or false, not {value!r}.")
+    return bool(value)
+
+
 def one_of(name: str, value: Any, choices: Collection[str]) -> str:
     """`value`, which must be one of `choices`. The error suggests the nearest."""
     if isinstance(value, str) and value in choices:
@@ -81,9 +88,9 @@ def points(name: str, value: Any) -> np.ndarray:
     return array if array.shape[1] == 3 else finite_array(name, np.insert(array, 1, 0, axis=1))
 
 
-def fits_in_memory(what: str, size: float, advice: str) -> None:
-    """Refuse an allocation of `size` bytes that the host cannot hold."""
-    if size > (available := psutil.virtual_memory().available):
+def fits_in_memory(what: str, size: float, advice: str, free: int | None = None) -> None:
+    """Refuse an allocation of `size` bytes past what is `free`, by default on the host."""
+    if size > (available := psutil.virtual_memory().available if free is None else free):
         raise InputError(
             f"{what} would take {size / 1e9:,.1f} GB, and {available / 1e9:,.1f} GB of memory "
             f"is free. {advice}"

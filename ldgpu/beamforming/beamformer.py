@@ -1,0 +1,206 @@
+"""`beamform` and `focus`."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from ldgpu.backends.device import Device
+from ldgpu.backends.selection import device_of, use_device
+from ldgpu.beamforming.default_grid import default_grid
+from ldgpu.beamforming.demodulation import OVERSAMPLING, Demodulator
+from ldgpu.beamforming.focusing import Focuser, Needs
+from ldgpu.beamforming.geometry import F_NUMBER, TAPER, Apodization
+from ldgpu.beamforming.methods.base import Beamformer
+from ldgpu.beamforming.methods.catalogue import AnyMethods, resolve_methods
+from ldgpu.beamforming.tile import Scene, Tile
+from ldgpu.beamforming.tiling import Stretch
+from ldgpu.core import checks
+from ldgpu.core.arrays import Array, on_device
+from ldgpu.core.channel_data import ChannelData
+from ldgpu.core.errors import InputError
+from ldgpu.core.grid import AnyGrid, Grid, SectorGrid
+from ldgpu.core.images import Images
+from ldgpu.core.progress import Progress, silent
+from ldgpu.core.version import VERSION
+
+
+def beamform(
+    data: ChannelData,
+    grid: AnyGrid | None = None,
+    methods: AnyMethods = "das",
+    *,
+    f_number: float = F_NUMBER,
+    taper: float = TAPER,
+    oversampling: float = OVERSAMPLING,
+    device: str | Device = "auto",
+    memory_budget: int | None = None,
+    progress: Progress = silent,
+) -> Images:
+    """Images of every frame by every method, from one focusing pass.
+
+    Args:
+        data: The echoes.
+        grid: The pixels. The default covers the record.
+        methods: A method, a list of them, or a dict that names them. A method is a name such as
+            "das" or "compound:subapertures=8", an object such as ``Compound(subapertures=8)``,
+            or your own function; see `Method`.
+        f_number: Depth over aperture width, on receive and on single-element transmits.
+            0 is the whole aperture, untapered.
+        taper: The share of that aperture under a Tukey taper.
+        oversampling: Baseband samples per period on which echoes are interpolated linearly.
+            The default keeps DAS within 1% of sinc interpolation; doubling it quarters the error.
+        device: "auto", "cpu", "cuda" or "cuda:N".
+        memory_budget: Bytes of working memory. It changes the tiling, and never the result.
+        progress: Told of each batch of frames.
+
+    Returns:
+        (frame, z, x) float32 images by name, on a linear scale and in the input's units.
+        They are CuPy arrays if the samples were, and NumPy arrays otherwise.
+    """
+    with use_device(device, like=getattr(data, "samples", None)) as chosen:
+        job = Job(
+            data, grid, methods, Apodization(f_number, taper), oversampling, chosen, memory_budget
+        )
+        return job.images(progress)
+
+
+def focus(
+    data: ChannelData,
+    grid: AnyGrid,
+    *,
+    f_number: float = F_NUMBER,
+    taper: float = TAPER,
+    oversampling: float = OVERSAMPLING,
+    device: str | Device = "auto",
+    memory_budget: int | None = None,
+) -> Array:
+    """Aperture data: each element's analytic signal, delayed and summed over the transmits.
+
+    The options are those of `beamform`. `f_number` weights single-element transmits, and no
+    receive weight is applied.
+
+    Returns:
+        (frame, z, x, element) complex64, in the input's units.
+    """
+    with use_device(device, like=getattr(data, "samples", None)) as chosen:
+        grid = _checked_grid(data, grid)
+        frames, _, elements, _ = data.shape
+        needs = Needs(every_element=True, result_bytes=0)
+        demodulator = Demodulator.design(data, oversampling)
+        apodization = Apodization(f_number, taper)
+        focuser = Focuser(data, grid, apodization, demodulator, needs, chosen, memory_budget)
+        advice = "Focus fewer frames or pixels, or pass your method to beamform, which tiles."
+        shape = (frames, *grid.shape, elements)
+        result = _result(data, shape, np.complex64, 1, "The aperture data", advice)[0]
+        for batch in focuser.batches():
+            part = result[batch.frames.start : batch.frames.stop]
+
+            def keep(
+                tile: Tile, span: slice, rows: Stretch, columns: Stretch, part: Array = part
+            ) -> None:
+                part[span, rows.own, columns.own] = chosen.deliver(tile.by_pixel(), like=part)
+
+            focuser.run(batch, keep)
+        return result
+
+
+class Job:
+    """A checked request to beamform, whose images can be had whole or a batch at a time."""
+
+    def __init__(
+        self,
+        data: ChannelData,
+        grid: AnyGrid | None,
+        methods: AnyMethods,
+        apodization: Apodization,
+        oversampling: float,
+        device: Device,
+        memory_budget: int | None = None,
+    ) -> None:
+        self.methods = resolve_methods(methods)
+        grid = _checked_grid(data, grid)
+        self.data, self.grid, self.device = data, grid, device
+        needs = _needs(list(self.methods.values()), Scene(grid, data.wavelength))
+        checks.fits_in_memory(
+            f"One frame of {grid.shape[0]:,} x {grid.shape[1]:,} pixels",
+            math.prod(grid.shape) * needs.result_bytes,
+            "Choose a coarser grid.",
+        )
+        demodulator = Demodulator.design(data, oversampling)
+        self.focuser = Focuser(data, grid, apodization, demodulator, needs, device, memory_budget)
+        self.settings: dict[str, Any] = {
+            "ldgpu_version": VERSION,
+            "device": device.kind,
+            **asdict(apodization),
+            "oversampling": float(oversampling),
+            "center_frequency": data.probe.frequency,
+            "sound_speed": data.sound_speed,
+            "notes": list(data.notes),
+            "methods": {
+                name: {"method": method.name, **method.parameters, "display": method.display}
+                for name, method in self.methods.items()
+            },
+        }
+
+    def images(self, progress: Progress = silent) -> Images:
+        """All frames, as the kind of array that the samples are."""
+        shape = (self.data.shape[0], *self.grid.shape)
+        advice = "Beamform fewer frames at a time, or from file to file on the command line."
+        stacks = _result(self.data, shape, np.float32, len(self.methods), "The images", advice)
+        done = 0
+        for batch in self.batches(progress):
+            for stack, images in zip(stacks, batch.values(), strict=True):
+                stack[done : done + len(images)] = self.device.deliver(images, like=stack)
+            done += len(images)
+        return Images(dict(zip(self.methods, stacks, strict=True)), self.grid, self.settings)
+
+    def batches(self, progress: Progress = silent) -> Iterator[Images]:
+        """Consecutive frames, left on the device."""
+        progress("Beamforming", 0, self.data.shape[0])
+        for batch in self.focuser.batches():
+            shape = (len(batch.frames), *self.grid.shape)
+            images = {name: self.device.xp.empty(shape, np.float32) for name in self.methods}
+
+            def keep(
+                tile: Tile, span: slice, rows: Stretch, columns: Stretch, images: Any = images
+            ) -> None:
+                for name, method in self.methods.items():
+                    pixels = method.reduce(tile)[:, rows.inner, columns.inner]
+                    images[name][span, rows.own, columns.own] = pixels
+
+            self.focuser.run(batch, keep)
+            progress("Beamforming", batch.frames.stop, self.data.shape[0])
+            yield Images(images, self.grid, self.settings)
+
+
+def _checked_grid(data: ChannelData, grid: AnyGrid | None) -> AnyGrid:
+    if not isinstance(data, ChannelData):
+        raise InputError(f"Expected ChannelData, not {type(data).__name__}. Read files with load.")
+    if not isinstance(grid, Grid | SectorGrid | None):
+        raise InputError(f"Expected a Grid(x=..., z=...), not {grid!r:.60}.")
+    return grid or default_grid(data)
+
+
+def _needs(methods: list[Beamformer], scene: Scene) -> Needs:
+    rows, columns = zip(*(method.overlap(scene) for method in methods), strict=True)
+    return Needs(
+        margin=(max(rows), max(columns)),
+        every_element=any(method.every_element for method in methods),
+        sum_only=all(method.sum_only for method in methods),
+        result_bytes=4 * len(methods),
+    )
+
+
+def _result(
+    data: ChannelData, shape: tuple[int, ...], dtype: Any, count: int, what: str, advice: str
+) -> list[Array]:
+    """`count` empty arrays where the samples are, if they fit there."""
+    size = count * math.prod(shape) * np.dtype(dtype).itemsize
+    home = device_of(data.samples)
+    free = 2 * home.memory_budget() if on_device(data.samples) else None
+    checks.fits_in_memory(what, size, advice, free)
+    with home.active():
+        return [home.xp.empty(shape, dtype) for _ in range(count)]

@@ -1,0 +1,69 @@
+"""Which part of the record a grid needs."""
+
+import numpy as np
+
+from ldgpu.beamforming.geometry import Apodization, element_rays, transmit_rays
+from ldgpu.core.channel_data import ChannelData
+from ldgpu.core.errors import InputError
+from ldgpu.core.grid import AnyGrid
+from ldgpu.core.wavefronts import Wavefronts
+
+_PROBED = 17  # pixels along each axis
+_FAR = 20  # a grid that reaches this many times past the record's end is in the wrong unit
+
+
+def echo_times(
+    data: ChannelData, waves: Wavefronts, grid: AnyGrid, rows: slice = slice(None)
+) -> tuple[float, float]:
+    """Bounds, in seconds from each trace's first sample, on the echoes of the grid's `rows`."""
+    x, z = _sparse_points(grid, rows)
+    earliest, latest = _first_and_last_echoes(data, waves, x, z)
+    # No path changes much faster than the pixel moves, and each pixel is near one that was probed.
+    cell = sum(np.hypot(np.diff(x, axis=k), np.diff(z, axis=k)).max(initial=0) for k in (0, 1))
+    slack = 1.5 * cell / data.sound_speed
+    return earliest.min() - slack, latest.max() + slack
+
+
+def check_grid(data: ChannelData, waves: Wavefronts, grid: AnyGrid) -> None:
+    """Refuse a grid that the record cannot fill."""
+    x, z = _sparse_points(grid, slice(None))
+    duration = data.shape[3] / data.sampling_frequency
+    near, far = recorded_depths(data)
+    first, last = echo_times(data, waves, grid)
+    distance = np.hypot(x, z).max()
+    if last < 0 or first > duration or distance > _FAR * far + np.abs(data.probe.positions).max():
+        raise InputError(
+            f"The grid spans x = {x.min():.4g} to {x.max():.4g} m and z = {z.min():.4g} to "
+            f"{z.max():.4g} m, outside the record, which covers depths of about {near:.4g} to "
+            f"{far:.4g} m. Lengths are in metres: write 20 mm as 20e-3. If the grid is right, "
+            "check the start time and the sampling frequency."
+        )
+    if z.max() <= data.probe.positions[:, 2].min():
+        raise InputError("The grid lies behind the probe. Depth z is positive in front of it.")
+
+
+def recorded_depths(data: ChannelData) -> tuple[float, float]:
+    """Roughly the shallowest and the deepest point, in metres, whose echo the record holds."""
+    lead = data.transmits.wavefronts(data.probe, data.sound_speed).lead
+    start = data.start_times * data.sound_speed - lead
+    length = data.shape[3] / data.sampling_frequency * data.sound_speed
+    return max(float(np.median(start)) / 2, 0.0), (float(np.median(start)) + length) / 2
+
+
+def _sparse_points(grid: AnyGrid, rows: slice) -> tuple[np.ndarray, np.ndarray]:
+    x, z = np.broadcast_arrays(*grid.points(rows))
+    picks = (np.linspace(0, size - 1, min(size, _PROBED)).round().astype(int) for size in x.shape)
+    index = np.ix_(*picks)
+    return x[index], z[index]
+
+
+def _first_and_last_echoes(
+    data: ChannelData, waves: Wavefronts, x: np.ndarray, z: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    receive = element_rays(np, data.probe, Apodization(0), x, z)
+    transmit = transmit_rays(np, data.probe, waves, data.wavelength, x, z, receive)
+    outward = transmit.paths + (waves.lead - data.start_times * data.sound_speed)[:, None]
+    return (
+        (outward.min(axis=1) + receive.paths.min(axis=1)) / data.sound_speed,
+        (outward.max(axis=1) + receive.paths.max(axis=1)) / data.sound_speed,
+    )

@@ -1,0 +1,71 @@
+"""What a method is given: a piece of the grid, focused for a few frames."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ldgpu.backends.device import Device
+from ldgpu.core.arrays import Array
+from ldgpu.core.grid import AnyGrid
+
+
+@dataclass(frozen=True)
+class Scene:
+    """What is being imaged, as far as a method needs to know.
+
+    Attributes:
+        grid: The whole grid.
+        wavelength: At the centre frequency, in metres.
+    """
+
+    grid: AnyGrid
+    wavelength: float
+
+    def rows_in(self, wavelengths: float) -> float:
+        """How many of the grid's rows span that many wavelengths."""
+        spacing = self.grid.spacing[0]
+        return wavelengths * self.wavelength / spacing if spacing else 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Tile:
+    """Aperture data on the device. Columns past `columns` are padding.
+
+    Attributes:
+        device: Where the arrays are.
+        scene: The whole of which this is a part.
+        weights: (z, element, x) float32 receive weights; zero for a silent element.
+        columns: How many columns belong to the grid.
+        exponents: (frame,) the aperture data is in the input's units over 2 to this power.
+        transmits: How many transmits there are.
+        focus: Aperture data summed over the given transmits alone.
+    """
+
+    device: Device
+    scene: Scene
+    weights: Array
+    columns: int
+    exponents: np.ndarray
+    transmits: int
+    focus: Callable[[range], Array]
+
+    @cached_property
+    def aperture(self) -> Array:
+        """(frame, z, element, x) complex64 signals, delayed and summed over all transmits."""
+        return self.focus(range(self.transmits))
+
+    def by_pixel(self, dtype: type = np.complex64) -> Array:
+        """A copy of the aperture data as users see it: (frame, z, x, element), in input units."""
+        signals = self.aperture[..., : self.columns].transpose(0, 1, 3, 2)
+        return self.in_input_units(signals.astype(dtype, order="C"))
+
+    def in_input_units(self, values: Array) -> Array:
+        """Undo the scaling of (frame, ...) `values`, in place."""
+        values *= self._scales.reshape(-1, *[1] * (values.ndim - 1))
+        return values
+
+    @cached_property
+    def _scales(self) -> Array:
+        return self.device.asarray(np.exp2(self.exponents), np.float32)
