@@ -93,12 +93,10 @@ __global__ void functions(const float* in, float* out) {
     row[7] = x * SCALES[threadIdx.x % 2];
 }
 
-struct Line { float slope; int offset; };
-
 __global__ void scalars(double* out, const float* optional, long long big, double fine, float2 z,
-                        bool flag, Line line) {
+                        bool flag) {
     out[0] = optional ? optional[0] : -1;
-    out[1] = big, out[2] = fine, out[3] = z.y, out[4] = flag, out[5] = line.slope + line.offset;
+    out[1] = big, out[2] = fine, out[3] = z.y, out[4] = flag;
 }
 
 __global__ void hungry(volatile float* x) {

@@ -48,6 +48,11 @@ def test_both_devices_offer_the_same_loops(topic):
     assert public_functions("cuda", topic) == public_functions("cpu", topic)
 
 
+def test_the_products_kernels_and_loops_are_found():
+    assert "focus.cu" in kernel_files()
+    assert "focusing.py" in topics()
+
+
 def test_plain_kernels_are_found_and_templates_are_declared():
     code = """
     // Instances: tile<1,float>, tile<4, Pair<int>>

@@ -11,11 +11,10 @@ from tests.kernels.planted import launch
 
 
 def test_numpy_scalars_arrive_as_their_c_types(cuda):
-    out = cuda.empty(6)
-    line = np.array((0.5, 3), [("slope", "f4"), ("offset", "i4")])[()]
-    scalars = np.int64(2**40), np.float64(0.1), np.complex64(1 + 2j), np.True_, line
+    out = cuda.empty(5)
+    scalars = np.int64(2**40), np.float64(0.1), np.complex64(1 + 2j), np.True_
     launch("scalars", (1,), (1,), out, np.uint64(0), *scalars)
-    assert out.tolist() == [-1, 2**40, 0.1, 2, 1, 3.5]
+    assert out.tolist() == [-1, 2**40, 0.1, 2, 1]
 
 
 def test_a_pointer_to_pairs_of_floats_takes_complex_numbers(cuda):

@@ -102,6 +102,13 @@ def test_scipys_twins_work_on_device_arrays(cuda):
     assert runtime.cupy("cupyx.scipy.fft").next_fast_len(31) == 32
 
 
+def test_what_is_not_emulated_fails_instead_of_giving_host_arrays(emulated):
+    with pytest.raises(NotImplementedError, match="RandomState"):
+        emulated.random.RandomState(0)
+    with pytest.raises(TypeError, match="numbers on the host"):
+        emulated.zeros((emulated.ones(2, int).sum(), 3))
+
+
 def test_fresh_memory_is_poisoned(emulated):
     assert np.isnan(emulated.empty(3, "complex64").get().view("float32")).all()
     assert emulated.empty_like(emulated.zeros(3, "int32")).min() > 10**8

@@ -29,7 +29,9 @@ constexpr int warpSize = 32;
 
 #define VECTORS(name, T)                                                     \
     struct alignas(2 * sizeof(T)) name##2 { T x, y; };                       \
-    struct alignas(sizeof(T) < 4 ? 4 * sizeof(T) : 16) name##4 { T x, y, z, w; }; \
+    struct alignas(sizeof(T) < 4 ? 4 * sizeof(T) : 16) name##4 {             \
+        T x, y, z, w;                                                        \
+    };                                                                       \
     inline name##2 make_##name##2(T x, T y) { return {x, y}; }               \
     inline name##4 make_##name##4(T x, T y, T z, T w) { return {x, y, z, w}; }
 VECTORS(char, signed char) VECTORS(uchar, unsigned char)
@@ -139,7 +141,7 @@ inline unsigned __activemask() { return 1u << emulator::position.lane; }
         *address = result;                                             \
         return old;                                                    \
     }                                                                  \
-    template <class T> T name##_block(T* address, emulator::Same<T> value) { \
+    template <class T, class U> T name##_block(T* address, U value) {  \
         return name(address, value);                                   \
     }
 ATOMIC(atomicAdd, old + value) ATOMIC(atomicSub, old - value) ATOMIC(atomicExch, value)

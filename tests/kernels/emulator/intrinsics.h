@@ -55,7 +55,7 @@ inline double rsqrt(double x) { return 1 / sqrt(x); }
 inline float rsqrtf(float x) { return rsqrt(double(x)); }
 inline float rsqrt(float x) { return rsqrtf(x); }
 inline float rhypotf(float x, float y) { return 1 / hypotf(x, y); }
-inline float norm3df(float x, float y, float z) { return hypot(hypot(double(x), double(y)), double(z)); }
+inline float norm3df(float x, float y, float z) { return hypotf(hypotf(x, y), z); }
 inline double normcdf(double x) { return erfc(-x / sqrt(2.0)) / 2; }
 inline float normcdff(float x) { return normcdf(x); }
 
@@ -90,7 +90,7 @@ inline float __fdividef(float x, float y) { return x * (1 / y); }
 inline float __saturatef(float x) { return fminf(fmaxf(x, 0), 1); }
 inline float __frcp_rn(float x) { return 1 / x; }
 
-#define ARITHMETIC(name, operation)                                     \
+#define ARITHMETIC(name, operation)                                         \
     inline float __f##name##_rn(float x, float y) { return x operation y; } \
     inline double __d##name##_rn(double x, double y) { return x operation y; }
 ARITHMETIC(add, +) ARITHMETIC(sub, -) ARITHMETIC(mul, *) ARITHMETIC(div, /)
@@ -105,13 +105,15 @@ inline float __fadd_ru(float x, float y) { return -__fadd_rd(-x, -y); }
 inline float __fadd_rz(float x, float y) { return x + y > 0 ? __fadd_rd(x, y) : __fadd_ru(x, y); }
 
 // Conversions saturate, and NaN gives 0.
-#define CONVERSION(name, From, To, rounding, low, high)                    \
-    inline To name(From x) {                                               \
+#define CONVERSION(name, From, To, rounding, low, high)                          \
+    inline To name(From x) {                                                     \
         return x != x ? 0 : x <= low ? low : x >= high ? high : (To)rounding(x); \
     }
-#define CONVERSIONS(name, From, To, low, high)                                                    \
-    CONVERSION(name##_rn, From, To, rint, low, high) CONVERSION(name##_rz, From, To, trunc, low, high) \
-    CONVERSION(name##_rd, From, To, floor, low, high) CONVERSION(name##_ru, From, To, ceil, low, high)
+#define CONVERSIONS(name, From, To, low, high)        \
+    CONVERSION(name##_rn, From, To, rint, low, high)  \
+    CONVERSION(name##_rz, From, To, trunc, low, high) \
+    CONVERSION(name##_rd, From, To, floor, low, high) \
+    CONVERSION(name##_ru, From, To, ceil, low, high)
 CONVERSIONS(__float2int, float, int, (-__INT_MAX__ - 1), __INT_MAX__)
 CONVERSIONS(__double2int, double, int, (-__INT_MAX__ - 1), __INT_MAX__)
 CONVERSIONS(__float2uint, float, unsigned, 0u, ~0u)

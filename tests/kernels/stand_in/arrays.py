@@ -39,6 +39,8 @@ class ndarray:
     def __getattr__(self, name):
         if name.startswith("_") or not hasattr(real_module("cupy").ndarray, name):
             raise AttributeError(f"CuPy's ndarray has no attribute {name!r}")
+        if name in ("flat", "base") or not hasattr(self.memory, name):
+            raise NotImplementedError(f"The stand-in does not emulate ndarray.{name}.")
         value = getattr(self.memory, name)
         if isinstance(value, np.ndarray):
             return ndarray(value, self.device)
@@ -180,10 +182,12 @@ def forward(function, real, name, /, *arguments, **keywords):
     for parameter, value in given.items():
         if parameter not in _HOST_PARAMETERS:
             _refuse_host_arrays(value, name)
+        if parameter == "shape" and _on_device(value):
+            raise TypeError(f"The shape for CuPy's {name} must be numbers on the host")
         if parameter in _ARRAY_PARAMETERS and isinstance(value, (list, tuple, range)):
             raise TypeError(f"Unsupported type {type(value)} for CuPy's {name}")
     if name in _VIEWS:
-        with arguments[0].device:
+        with next(iter(given.values())).device:
             return _evaluate(function, arguments, keywords)
     COUNTERS.synchronizations += name in _SYNCHRONIZING or (name, len(arguments)) == ("where", 1)
     result = _evaluate(function, arguments, keywords, numbers=name in _TRUTHS_AND_COUNTS)
@@ -219,6 +223,10 @@ def _memory(value):
             )
         return value.memory
     return type(value)(map(_memory, value)) if type(value) in (list, tuple) else value
+
+
+def _on_device(value):
+    return any(map(_on_device, value)) if type(value) in (list, tuple) else type(value) is ndarray
 
 
 def _refuse_host_arrays(value, name):

@@ -12,7 +12,7 @@ from tests.kernels.sources import spelling
 from tests.kernels.stand_in.arrays import ndarray
 from tests.kernels.stand_in.machine import COUNTERS, PROPERTIES, Device
 
-_SCALARS = (bool, int, float, complex, np.generic)
+_SCALARS = (int, float, complex, np.number, np.bool_)
 _MAX_GRID = (2**31 - 1, 65535, 65535)
 _MAX_BLOCK = (1024, 1024, 64)
 _DTYPES = {  # by g++'s spelling, and then by the stems of the vector types
@@ -126,8 +126,7 @@ def _scalar(argument, parameter, expected):
     if not isinstance(argument, _SCALARS):
         raise TypeError(f"{expected}, but was given {argument!r}.")
     value = np.array(argument)[()]  # as in CuPy, an int is 64 bits and a float is a double
-    fits = value.dtype.kind == "V" or _holds(parameter.type, value.dtype)
-    if not fits or value.nbytes != parameter.size:
+    if not _holds(parameter.type, value.dtype) or value.nbytes != parameter.size:
         raise TypeError(f"{expected}, but was given a scalar of {value.dtype}.")
     return value
 

@@ -33,9 +33,12 @@ class Twin:
         real = getattr(self._real, name)
         if isinstance(real, ModuleType):
             return cupy(f"{self.__name__}.{name}")
-        if not callable(real) or real is getattr(self._host, name, None):
+        host = getattr(self._host, name, None)
+        if real is host or isinstance(real, (str, int, float)):
             return real
-        return Function(f"{self.__name__}.{name}", real, getattr(self._host, name))
+        if not callable(host) or isinstance(real, type):
+            raise NotImplementedError(f"The stand-in does not emulate {self.__name__}.{name}.")
+        return Function(f"{self.__name__}.{name}", real, host)
 
     def __repr__(self):
         return f"<stand-in for {self.__name__}>"
