@@ -1,0 +1,251 @@
+"""Speckle resolution: the full width at half maximum of the autocovariance."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ldgpu.backends.device import Device
+from ldgpu.backends.selection import use_device
+from ldgpu.core.arrays import Array, to_host
+from ldgpu.core.errors import InputError
+from ldgpu.core.grid import AnyGrid
+from ldgpu.core.regions import as_region
+from ldgpu.scoring.pixels import (
+    as_rows,
+    checked_images,
+    gather,
+    per_image,
+    refuse_nan,
+    refuse_non_finite,
+)
+
+AXES = ("axial", "lateral")
+_CHUNK_PIXELS = {"cpu": 1 << 17, "cuda": 1 << 25}  # what a core's cache holds; what fills a GPU
+_GAIN_NODES = 6  # depths between which the speckle's strength is interpolated
+_MOST_LOST = 0.35  # the largest share of the variance that rows' means may take with them
+_FEWEST_PAIRS = 0.25  # a lag counts while this share of the pixels has a partner in the region
+
+
+class Widths(NamedTuple):
+    """Full widths at half maximum in metres, one for each image."""
+
+    axial: Array
+    lateral: Array
+
+
+class UnmeasurableSpeckle(InputError):
+    """The region is too small for its speckle, or holds none."""
+
+
+def speckle_fwhm(
+    images: Array, grid: AnyGrid, region: object, *, ranks: bool = False, device: str = "auto"
+) -> Widths:
+    """The axial and lateral FWHM of the autocovariance of speckle, whatever its depth trend.
+
+    Args:
+        images: Real, (..., z, x).
+        grid: Where their pixels are.
+        region: Lesion-free speckle of any shape, as a region, its text or a mask.
+        ranks: Measure on the normal scores of the pixels' ranks, which no grey map can change.
+        device: "auto", "cpu", "cuda" or "cuda:N".
+    """
+    return SpeckleRegion(as_region(region).mask(grid), grid).fwhm(
+        images, ranks=ranks, device=device
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class SpeckleRegion:
+    """A boolean mask on a grid, with all that depends on them alone. Keep it for many calls."""
+
+    mask: np.ndarray
+    grid: AnyGrid
+
+    def fwhm(self, images: Array, *, ranks: bool = False, device: str | Device = "auto") -> Widths:
+        """See `speckle_fwhm`."""
+        return self.measure(images, device, lambda dev, rows: self._fwhm(dev, rows, ranks))
+
+    def measure(
+        self, images: Array, device: str | Device, widths: Callable[[Device, Array], np.ndarray]
+    ) -> Widths:
+        """Run `widths`, which turns (image, pixel) rows into (image, axis) pixels, in chunks."""
+        images = checked_images(images)
+        if images.shape[-2:] != self.mask.shape or not images.size:
+            raise InputError(f"The images have shape {images.shape}, but the grid is {self.grid}.")
+        rows = as_rows(images)
+        with use_device(device, like=images) as dev:
+            step = max(1, _CHUNK_PIXELS[dev.kind] // self.box.size)
+            chunks = [rows[start : start + step] for start in range(0, len(rows), step)]
+            metres = np.concatenate(dev.map(lambda each: widths(dev, each), chunks)) * self.spacing
+            return Widths(*(per_image(dev, axis, images) for axis in metres.T))
+
+    @cached_property
+    def window(self) -> tuple[slice, slice]:
+        """The rows and columns of the bounding box."""
+        rows, columns = np.nonzero(self.mask)
+        return slice(rows.min(), rows.max() + 1), slice(columns.min(), columns.max() + 1)
+
+    @cached_property
+    def box(self) -> np.ndarray:
+        """The mask within its bounding box."""
+        return np.ascontiguousarray(self.mask[self.window])
+
+    @cached_property
+    def pixels(self) -> np.ndarray:
+        """Flat indices of the region in an image."""
+        return np.flatnonzero(self.mask)
+
+    @cached_property
+    def spacing(self) -> np.ndarray:
+        """The mean (axial, lateral) size of the region's pixels, in metres."""
+        x, z = self.grid.points()
+        places = (x + 1j * z)[self.window]
+        if min(places.shape) < 2:
+            return np.array(self.grid.spacing)
+        return np.array([abs(np.gradient(places, axis=axis))[self.box].mean() for axis in (0, 1)])
+
+    @cached_property
+    def pairs(self) -> list[np.ndarray]:
+        """For each axis, how many pairs of the region's pixels lie at each usable lag."""
+        counts = [_pairs_by_row(box).sum(0) for box in (self.box.T, self.box)]
+        return [each[np.minimum.accumulate(each) >= _FEWEST_PAIRS * each[0]] for each in counts]
+
+    def in_box(self, device: Device, values: Array) -> Array:
+        """The region's (image, pixel) `values` as (image, row, column), with zeros around them."""
+        if len(self.pixels) < self.box.size:
+            values = values.take(device.asarray(self._sources), axis=1)
+            values *= device.asarray(self.box.ravel(), values.dtype)
+        return values.reshape(-1, *self.box.shape)
+
+    def normal_scores(self, device: Device, values: Array) -> Array:
+        """The standard normal quantile of the rank of each of the (image, pixel) `values`."""
+        return device.loops("ranks").look_up_ranks(values, device.asarray(self._quantiles))
+
+    def speckle(self, device: Device, rows: Array, *, ranks: bool) -> Array:
+        """(image, row, column) speckle with no depth trend in mean or strength, in the box."""
+        values = gather(device, rows, self.pixels)
+        if not ranks:
+            refuse_non_finite(device, values, "the speckle region", "an autocovariance")
+            peak = device.xp.maximum(values.max(axis=1), -values.min(axis=1))[:, None]
+            values /= device.xp.where(peak > 0, peak, 1)  # so that squares cannot underflow
+            return self._level(device, values)
+        refuse_nan(device, values, "the speckle region")
+        # A trend bends the first scores away from normal, so they are taken again without it.
+        levelled = self._level(device, self.normal_scores(device, values))
+        values = as_rows(levelled).take(device.asarray(self._box_pixels), axis=1)
+        return self.in_box(device, self.normal_scores(device, values))
+
+    def correlations(self, device: Device, speckle: Array, axis: int, level: float) -> np.ndarray:
+        """(image, lag) autocorrelation along `axis`, as far as it takes to fall below `level`."""
+        pairs, sums = self.pairs[axis], np.empty((len(speckle), 0))
+        lines = speckle if axis == 0 else speckle.swapaxes(1, 2)
+        while True:
+            lags = range(sums.shape[1], min(sums.shape[1] * 5 // 4 + 4, len(pairs)))
+            products = [
+                device.xp.einsum("bij,bij->b", lines[:, lag:], lines[:, : lines.shape[1] - lag])
+                for lag in lags
+            ]
+            sums = np.hstack([sums, to_host(device.xp.stack(products, axis=1))])
+            curves = sums / pairs[: lags.stop] / (sums[:, :1] / pairs[0])
+            if axis == 1:
+                curves = self._restore_row_means(curves)
+            if lags.stop == len(pairs) or (curves.min(axis=1) < level).all():
+                return curves
+
+    def checked(self, widths: np.ndarray) -> np.ndarray:
+        """(image, axis) `widths` in pixels, if the region is large enough to have measured them."""
+        lost = self._lost_variance(widths[:, 1])
+        fits = [widths[:, 0] <= len(self.pairs[0]), lost <= _MOST_LOST]
+        for axis, name in enumerate(AXES):
+            if not fits[axis].all() or len(self.pairs[axis]) < 3:
+                size = self.box.shape[axis] * self.spacing[axis] * 1e3
+                raise UnmeasurableSpeckle(
+                    f"The speckle region is too small for its {name} FWHM: it spans "
+                    f"{size:.3g} mm, and must hold several speckles side by side. Choose a larger "
+                    "region of uniform speckle."
+                )
+        return widths
+
+    def _fwhm(self, device: Device, rows: Array, ranks: bool) -> np.ndarray:
+        speckle = self.speckle(device, rows, ranks=ranks)
+        curves = [self.correlations(device, speckle, axis, 0.5) for axis in (0, 1)]
+        return self.checked(np.stack([full_width(each) for each in curves], axis=1))
+
+    def _level(self, device: Device, values: Array) -> Array:
+        """Take out each row's mean, and divide by the smoothed strength of what is left."""
+        xp, field = device.xp, self.in_box(device, values)
+        counts = np.maximum(self.box.sum(axis=1), 1)
+        field -= (field.sum(axis=2) / device.asarray(counts, field.dtype))[:, :, None]
+        field *= device.asarray(self.box, field.dtype)
+        energy = to_host(xp.einsum("bij,bij->bi", field, field)).astype(np.float64)
+        if (energy.sum(axis=1) <= len(self.pixels) * (4 * np.finfo(field.dtype).eps) ** 2).any():
+            raise UnmeasurableSpeckle(
+                "The speckle region holds no speckle, or is too small: its rows are flat."
+            )
+        variance = energy @ self._hats / np.maximum(counts @ self._hats, 1) @ self._hats.T
+        gain = 1 / np.sqrt(variance + 1e-8 * variance.max(axis=1, keepdims=True))
+        field *= device.asarray(gain, field.dtype)[:, :, None]
+        return field
+
+    def _restore_row_means(self, curves: np.ndarray) -> np.ndarray:
+        """Rows' means took some of the speckle's own variance, and lowered all lateral lags."""
+        restored = curves
+        for _ in range(4):
+            lost = np.nan_to_num(self._lost_variance(full_width(restored)))[:, None]
+            restored = lost + (1 - lost) * curves
+        return restored
+
+    def _lost_variance(self, widths: np.ndarray) -> np.ndarray:
+        """The share of the variance in rows' means, for a Gaussian correlation of these FWHM."""
+        lags = np.arange(len(self._mean_weights))
+        return 0.5 ** ((2 * lags / widths[:, None]) ** 2) @ self._mean_weights
+
+    @cached_property
+    def _mean_weights(self) -> np.ndarray:
+        pairs = _pairs_by_row(self.box)
+        weights = (pairs / np.maximum(pairs[:, :1], 1)).sum(axis=0) / len(self.pixels)
+        weights[1:] *= 2
+        return weights
+
+    @cached_property
+    def _hats(self) -> np.ndarray:
+        """(row, node) weights of linear interpolation."""
+        position = np.linspace(0, _GAIN_NODES - 1, len(self.box))
+        return np.maximum(1 - abs(position[:, None] - np.arange(_GAIN_NODES)), 0)
+
+    @cached_property
+    def _box_pixels(self) -> np.ndarray:
+        return np.flatnonzero(self.box)
+
+    @cached_property
+    def _sources(self) -> np.ndarray:
+        return np.maximum(np.cumsum(self.box) - 1, 0)
+
+    @cached_property
+    def _quantiles(self) -> np.ndarray:
+        from scipy.special import ndtri
+
+        steps = 2 * len(self.pixels)
+        return ndtri(np.maximum(np.arange(steps), 1) / steps).astype(np.float32)
+
+
+def full_width(curves: np.ndarray, level: float = 0.5) -> np.ndarray:
+    """Twice the lag at which (image, lag) `curves` first fall from 1 to `level`, or else NaN.
+
+    Interpolation is linear in sqrt(-log), which is exact for a Gaussian however coarse the pixels.
+    """
+    fallen = curves < level
+    after = np.maximum(fallen.argmax(axis=1), 1)
+    around = np.take_along_axis(curves, np.stack([after - 1, after % curves.shape[1]], 1), 1)
+    near, far = np.sqrt(-np.log(np.clip(around, 1e-3, 1))).T
+    fraction = (np.sqrt(-np.log(level)) - near) / np.maximum(far - near, 1e-12)
+    return np.where(fallen.any(axis=1), 2 * (after - 1 + fraction), np.nan)
+
+
+def _pairs_by_row(box: np.ndarray) -> np.ndarray:
+    """(row, lag): how many pairs of a row's pixels are both in the mask."""
+    spectrum = np.fft.rfft(box, 2 * box.shape[1])
+    return np.rint(np.fft.irfft(abs(spectrum) ** 2)[:, : box.shape[1]])
