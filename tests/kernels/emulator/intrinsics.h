@@ -48,8 +48,8 @@ template <class T> T abs(T x) { return x <= 0 ? 0 - x : x; }
 inline long long llabs(long long x) { return abs(x); }
 
 // Of a NaN and a number, these give the number.
-template <class A, class B> auto min(A a, B b) -> decltype(a + b) { return b < a || a != a ? b : a; }
-template <class A, class B> auto max(A a, B b) -> decltype(a + b) { return b > a || a != a ? b : a; }
+template <class A, class B> auto min(A a, B b) { return b < a || a != a ? b : a; }
+template <class A, class B> auto max(A a, B b) { return b > a || a != a ? b : a; }
 
 inline double rsqrt(double x) { return 1 / sqrt(x); }
 inline float rsqrtf(float x) { return rsqrt(double(x)); }
