@@ -6,7 +6,7 @@ from typing import Any
 
 from ldgpu.core.channel_data import ChannelData
 from ldgpu.core.errors import InputError
-from ldgpu.io import native
+from ldgpu.io import brain, must, native, picmus, uff, zea
 from ldgpu.io.tree import Node, choose
 
 
@@ -25,7 +25,14 @@ class ChannelFormat:
     read: Callable[[Any], ChannelData]
 
 
-FORMATS = (ChannelFormat("ldgpu", native.find_channel_data, native.read_channel_data),)
+FORMATS = (
+    ChannelFormat("ldgpu", native.find_channel_data, native.read_channel_data),
+    ChannelFormat("PICMUS", picmus.find_channel_data, picmus.read_channel_data),
+    ChannelFormat("zea", zea.find_channel_data, zea.read_channel_data),
+    ChannelFormat("UFF", uff.find_channel_data, uff.read_channel_data),
+    ChannelFormat("BRAIN", brain.find_channel_data, brain.read_channel_data),
+    ChannelFormat("MUST", must.find_channel_data, must.read_channel_data),
+)
 
 
 def find_channel_data(root: Node) -> tuple[ChannelFormat, Mapping[str, Any]] | None:

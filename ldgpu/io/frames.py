@@ -113,7 +113,7 @@ def _frame_reader(array: StoredArray, axis: int | None) -> Callable[[int], np.nd
 
 
 def stacked(parts: Sequence[Sequence[LazyFrames]], name: str) -> LazyFrames:
-    """Channel data kept in pieces, ``parts[frames][transmits]``. Short records end in zeros."""
+    """Channel data kept in pieces, ``parts[frames][transmits]``. Short records are padded."""
     first = parts[0]
     for row in parts:
         layout = [(len(part), *part.shape[1:3]) for part in row]
@@ -129,7 +129,10 @@ def stacked(parts: Sequence[Sequence[LazyFrames]], name: str) -> LazyFrames:
     def read(index: int) -> np.ndarray:
         frame = np.zeros(shape, dtype)
         for part, start, stop in zip(parts[index // each], edges, edges[1:], strict=False):
-            frame[start:stop, :, : part.shape[3]] = part.read(index % each)
+            record = part.read(index % each)
+            if dtype.kind == "u":  # silence is the mean level, not zero
+                frame[start:stop] = record.mean(axis=-1, keepdims=True).round()
+            frame[start:stop, :, : part.shape[3]] = record
         return frame
 
     return LazyFrames((len(parts) * each, *shape), dtype, read)

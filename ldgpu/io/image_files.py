@@ -7,7 +7,8 @@ import numpy as np
 from ldgpu.core import checks
 from ldgpu.core.errors import InputError
 from ldgpu.core.images import Images
-from ldgpu.io import native
+from ldgpu.io import native, picmus, uff
+from ldgpu.io.channel_files import find_channel_data
 from ldgpu.io.containers import container_of, open_tree
 from ldgpu.io.outputs import AnyPath
 from ldgpu.io.plain_images import GridSource, read_picture, read_plain_array
@@ -16,6 +17,8 @@ from ldgpu.io.tree import Node
 
 IMAGE_FORMATS = {
     "ldgpu": native.read_images,
+    "PICMUS": picmus.read_images,
+    "UFF": uff.read_images,
 }
 """Formats that state their grid. Each reader returns None for a file of another format."""
 
@@ -45,7 +48,9 @@ def read_images(
     if container_of(source) == "picture":
         return read_picture(source, grid, axes)
     with open_tree(path, allow_external=allow_external) as root:
-        if (found := find_images(root)) is None:
+        if (found := find_images(root, name)) is None:
+            if name is None and find_channel_data(root):
+                raise InputError("It holds channel data. Run `ldgpu beamform` on it to get images.")
             return _in_memory(read_plain_array(root, source, name, grid, axes))
         images = found[1]
         if name is not None:
@@ -53,13 +58,11 @@ def read_images(
         return _in_memory(images)
 
 
-def find_images(root: Node) -> tuple[str, Images] | None:
+def find_images(root: Node, name: str | None = None) -> tuple[str, Images] | None:
     """A file's format and its images, left on the disk, if it states their grid."""
     for layout, read in IMAGE_FORMATS.items():
-        if (images := read(root)) is not None:
+        if (images := read(root, name)) is not None:
             return layout, images
-    if native.content_of(root):
-        raise InputError("It holds channel data, not images. Run `ldgpu beamform` on it first.")
     return None
 
 

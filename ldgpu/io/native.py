@@ -143,14 +143,14 @@ def _rows(transmits: Transmits, probe: Probe) -> int:
     return max((len(table) for table in tables if table is not None), default=len(probe))
 
 
-def read_images(root: Node) -> Images | None:
+def read_images(root: Node, name: str | None = None) -> Images | None:
     """The images, with their frames left on the disk, if the file is in this layout."""
     if content_of(root) != "images":
         return None
     arrays = {}
-    for name in root["images"].names():
-        stored = root["images"][name].array()
-        arrays[unquote(name)] = arranged(stored, last_axes(stored, IMAGE_AXES), IMAGE_AXES)
+    for key in root["images"].names():
+        stored = root["images"][key].array()
+        arrays[unquote(key)] = arranged(stored, last_axes(stored, IMAGE_AXES), IMAGE_AXES)
     if not arrays:
         raise InputError("Its group images is empty.")
     return Images(arrays, _read_kind(root["grid"], _GRID_KINDS), read_settings(root))

@@ -1,7 +1,9 @@
 """Images in files that do not say where their pixels are: bare arrays, and pictures."""
 
+import math
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -98,24 +100,37 @@ def _grid_for(grid: GridSource, shape: tuple[int, ...]) -> AnyGrid:
     return grid
 
 
-def read_picture(source: Source, grid: GridSource, axes: str | None = None) -> Images:
-    """The grey levels of a picture, with a frame per page. Depth runs down it by default."""
-    from PIL import Image, ImageSequence
+@contextmanager
+def _open_picture(source: Source) -> Iterator[tuple[Any, tuple[int, int, int]]]:
+    from PIL import Image
 
     with source.reading(), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # Pillow warns of odd tags, and of sizes checked below
         try:
             with Image.open(source.location, formats=_PICTURE_FORMATS) as picture:
-                count = getattr(picture, "n_frames", 1)
-                shape = (count, picture.height, picture.width)
+                shape = (getattr(picture, "n_frames", 1), picture.height, picture.width)
                 limits.check_declared("The picture", shape, np.dtype(np.uint8), source.size)
-                checks.fits_in_memory("The picture", 8.0 * np.prod(shape), "Use fewer pages.")
-                pages = [_grey_levels(page, shape[1:]) for page in ImageSequence.Iterator(picture)]
+                yield picture, shape
         except (Image.DecompressionBombError, IndexError) as error:
             raise InputError(f"It is damaged or too large ({error}).") from error
-        frames, name = np.stack(pages), source.location.stem
+
+
+def picture_shape(source: Source) -> tuple[int, int, int]:
+    """(pages, rows, columns)."""
+    with _open_picture(source) as (_, shape):
+        return shape
+
+
+def read_picture(source: Source, grid: GridSource, axes: str | None = None) -> Images:
+    """The grey levels of a picture, with a frame per page. Depth runs down it by default."""
+    from PIL.ImageSequence import Iterator as pages_of
+
+    with _open_picture(source) as (picture, shape):
+        checks.fits_in_memory("The picture", 8 * math.prod(shape), "Use fewer pages.")
+        frames = np.stack([_grey_levels(page, shape[1:]) for page in pages_of(picture)])
         if axes and [axis for axis in _named_axes(axes) if axis != "frame"] == ["x", "z"]:
             frames = frames.transpose(0, 2, 1)
+        name = source.location.stem
         settings = {"methods": {name: {"display": "linear"}}}
         return Images({name: frames}, _grid_for(grid, frames.shape[1:]), settings)
 

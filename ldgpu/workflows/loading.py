@@ -5,9 +5,11 @@ from typing import Any
 
 from ldgpu.core import checks
 from ldgpu.core.channel_data import ChannelData, Selection
+from ldgpu.core.errors import InputError
 from ldgpu.io.channel_files import read_channel_data
 from ldgpu.io.containers import open_tree
 from ldgpu.io.corrections import with_sound_speed, with_stated_frequency
+from ldgpu.io.descriptions import read_described, read_description
 from ldgpu.io.outputs import AnyPath
 
 
@@ -43,8 +45,11 @@ def load(
         allow_external: Whether HDF5 links, virtual datasets and external storage may read from
             other files.
     """
+    if description is not None and dataset is not None:
+        raise InputError("A description names its own samples, so it takes no dataset.")
+    items = None if description is None else read_description(description)
     with open_tree(path, allow_external=allow_external) as root:
-        data = read_channel_data(root, dataset)
+        data = read_channel_data(root, dataset) if items is None else read_described(root, items)
     if center_frequency is not None:
         data = with_stated_frequency(data, center_frequency)
     if sound_speed is not None:

@@ -1,0 +1,121 @@
+"""``ldgpu info``: what a file holds."""
+
+import json
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ldgpu.cli import reading
+from ldgpu.cli.terminal import print_table
+
+_LISTED_ARRAYS = 60
+
+
+def info(
+    file: Annotated[Path, typer.Argument(help="Channel data, images, or a file of any layout.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, in SI units.")] = False,
+    description: reading.Description = None,
+    settings: reading.Settings = None,
+    dataset: reading.Dataset = None,
+    center_frequency: reading.CenterFrequency = None,
+    sound_speed: reading.SoundSpeed = None,
+    lens_delay: reading.LensDelay = None,
+    frames: reading.Frames = None,
+    transmits: reading.Transmits = None,
+    allow_external: reading.AllowExternal = False,
+) -> None:
+    """Say what a file holds. For an unknown layout, print a description to fill in."""
+    from ldgpu.workflows.inspection import inspect
+
+    options = reading.reading_options(
+        description=description,
+        settings=settings,
+        dataset=dataset,
+        center_frequency=center_frequency,
+        sound_speed=sound_speed,
+        lens_delay=lens_delay,
+        frames=frames,
+        transmits=transmits,
+        allow_external=allow_external,
+    )
+    summary = inspect(file, options)
+    if as_json:
+        print(json.dumps(summary, indent=2))
+    elif summary["content"] == "unknown":
+        _print_unknown(summary)
+    else:
+        print_table(("", ""), _rows(summary))
+
+
+def _rows(summary: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    content = summary["content"]
+    yield "File", summary["file"]
+    layout = f"{summary['format']}, in " if "format" in summary else ""
+    yield "Format", layout + summary["container"]
+    if "ldgpu_version" in summary:
+        yield "Written by", f"ldgpu {summary['ldgpu_version']}"
+    if len(summary.get("datasets", ())) > 1:
+        yield "Datasets", f"{', '.join(summary['datasets'])} (choose with --dataset)"
+    if content == "channel_data":
+        yield from _acquisition_rows(summary)
+    if content == "picture":
+        yield "Pixels", f"{tuple(summary['shape'])} (page, row, column)"
+    for name, shape in summary.get("images", {}).items():
+        yield "Images", f"{name}: {tuple(shape)} (frame, z, x)"
+    if grid := summary.get("grid"):
+        yield "Grid", _grid_text(grid)
+    if content == "phantom":
+        yield "Cysts", str(len(summary["cysts"]))
+    for cyst in summary.get("cysts", ()):
+        yield "Cyst", "disc:" + ",".join(f"{1e3 * length:.5g}mm" for length in cyst.values())
+    for note in summary.get("notes", ()):
+        yield "Note", note
+
+
+def _acquisition_rows(summary: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    probe, waves = summary["probe"], summary["waves"]
+    shape = probe["name"] or ("convex" if probe["convex"] else "flat")
+    counts = ", ".join(f"{count} {name}" for name, count in waves["counts"].items())
+    yield "Frames", str(summary["frames"])
+    yield "Transmits", f"{counts}, at {_span(waves['angles'], 180 / math.pi, 'deg')}"
+    yield "Elements", f"{summary['elements']} at {probe['pitch'] * 1e3:.4g} mm, {shape}"
+    yield "Samples", f"{summary['samples']} {summary['signal']}, {summary['type']}"
+    for name in ("Sampling", "Center", "Demodulation"):
+        if frequency := summary[f"{name.lower()}_frequency"]:
+            yield f"{name} frequency", f"{frequency / 1e6:.6g} MHz"
+    yield "Sound speed", f"{summary['sound_speed']:.6g} m/s"
+    starts = summary["start_time"]
+    starts = starts if isinstance(starts, list) else [starts]
+    yield "Start time", _span([min(starts), max(starts)], 1e6, "us")
+    yield "Depths", _span(summary["depths"], 1e3, "mm")
+
+
+def _grid_text(grid: dict[str, Any]) -> str:
+    if grid["kind"] == "sector":
+        angles = _span(grid["angles"], 180 / math.pi, "deg")
+        return f"sector, angles {angles}, ranges {_span(grid['ranges'], 1e3, 'mm')}"
+    return f"x {_span(grid['x'], 1e3, 'mm')}, z {_span(grid['z'], 1e3, 'mm')}"
+
+
+def _span(ends: list[float], scale: float, unit: str) -> str:
+    first, last = (f"{round(end * scale, 3) + 0.0:.4g}" for end in ends)
+    return f"{first} {unit}" if first == last else f"{first} to {last} {unit}"
+
+
+def _print_unknown(summary: dict[str, Any]) -> None:
+    """All but the description is a TOML comment, so the whole output can be saved and edited."""
+    arrays = summary["arrays"]
+    lines = [f"{summary['file']}: {summary['container']}, in no layout that ldgpu knows. It holds:"]
+    for entry in arrays[:_LISTED_ARRAYS]:
+        values = f" = {', '.join(entry['values'])}" if entry.get("values") else ""
+        facts = entry.get("problem") or f"{tuple(entry['shape'])} {entry['type']}{values}"
+        lines.append(f"  {entry['name']}  {facts}")
+    if len(arrays) > _LISTED_ARRAYS:
+        lines.append(f"  and {len(arrays) - _LISTED_ARRAYS} more, which --json lists")
+    lines += ["", "For channel data, save this output, fill it in, and pass it with --description."]
+    for line in lines:
+        print("#", "".join(letter if letter.isprintable() else "?" for letter in line))
+    print(summary["template"], end="")
