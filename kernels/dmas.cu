@@ -1,4 +1,4 @@
-// Delay, multiply and sum: |sum over pairs of a a'|, with a = w y / sqrt(|w y|).
+// Delay, multiply and sum: the sum over pairs of a a', with a = w y / sqrt(|w y|).
 // One thread makes one pixel; the layouts are in aperture.cuh.
 //
 // Each root meets the sum of those before it, which takes one pass and cancels nothing.
@@ -7,7 +7,7 @@
 
 __global__ void dmas(
     const float2* __restrict__ aperture, const float* __restrict__ weights, int frames, int rows,
-    int elements, int columns, float* __restrict__ image) {
+    int elements, int columns, float2* __restrict__ image) {
     const Pixel pixel(frames, rows, elements, columns);
     if (!pixel.exists) return;
     float2 roots = zero(), pairs = zero();
@@ -19,5 +19,5 @@ __global__ void dmas(
         pairs = add_product(pairs, root, roots);
         roots = add_scaled(roots, 1.0f, root);
     }
-    image[pixel.index] = magnitude(pairs);
+    image[pixel.index] = pairs;
 }

@@ -42,13 +42,13 @@ __device__ inline unsigned load_norms(
 
 __global__ void __launch_bounds__(128) slsc(
     const float2* __restrict__ aperture, const float* __restrict__ weights, int frames, int rows,
-    int elements, int columns, const float* __restrict__ norms, int lags, double fraction,
+    int elements, int columns, const float* __restrict__ norms, int lags, float fraction,
     int half_kernel, float* __restrict__ image) {
     const Pixel pixel(frames, rows, elements, columns);
     if (!pixel.exists) return;
     const int above = min(half_kernel, pixel.row), below = min(half_kernel, rows - 1 - pixel.row);
     const int count = active_count(pixel, weights, elements);
-    const int limit = min(max(lags ? lags : (int)(count * fraction + 0.5), 1), count - 1);
+    const int limit = min(max(lags ? lags : (int)(count * fraction + 0.5f), 1), count - 1);
 
     float coherence = 0.0f;
     for (int lag = 1; lag <= limit; lag += SIDE) {

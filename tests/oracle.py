@@ -140,11 +140,24 @@ def compound(y, w, parts=4):
     return sum(das(y[part == k], w[part == k]) for k in range(parts))
 
 
+def gcf(y, w, bins=2):
+    low = np.abs(np.fft.fftfreq(len(y), 1 / len(y))) < bins + 0.5
+    power = np.sum(abs(np.fft.fft(w * y)[low]) ** 2)
+    return das(y, w) * ratio(power, np.sum(w) * np.sum(w * abs(y) ** 2))
+
+
+def pcf(y, w, gamma=1):
+    phase = np.angle(y)
+    spread = min(np.std(phase), np.std(np.where(phase > 0, phase - np.pi, phase + np.pi)))
+    return das(y, w) * max(0, 1 - gamma * spread / (np.pi / np.sqrt(3)))
+
+
 def image(method, aperture, weights, **options):
     result = np.zeros(aperture.shape[:3])
     for pixel in np.ndindex(result.shape):
         active = weights[pixel] > 0
-        result[pixel] = method(aperture[pixel][active], weights[pixel][active], **options)
+        if active.any():
+            result[pixel] = method(aperture[pixel][active], weights[pixel][active], **options)
     return result
 
 
@@ -162,6 +175,24 @@ def slsc(aperture, weights, kernel_rows, lags=None):
         for lag in range(1, most + 1):
             pairs = np.diagonal(correlation, lag)[active[:-lag] & active[lag:]]
             result[frame, row, column] += ratio(pairs.sum(), len(pairs)) / most
+    return result
+
+
+def mv(aperture, weights, kernel_rows, subarray=None, loading=0.01):
+    result = np.zeros(aperture.shape[:3])
+    for frame, row, column in np.ndindex(result.shape):
+        w = weights[frame, row, column]
+        y = aperture[frame, :, column][:, w > 0]
+        if not y.size:
+            continue
+        length = min(subarray or max(int(0.25 * y.shape[1] + 0.5), 1), y.shape[1])
+        runs = np.lib.stride_tricks.sliding_window_view(y, length, axis=1)
+        near = runs[max(row - kernel_rows // 2, 0) : row + kernel_rows // 2 + 1].reshape(-1, length)
+        covariance = near.T @ near.conj()
+        covariance += loading * np.trace(covariance).real / length * np.eye(length)
+        adaptive = np.linalg.solve(covariance, np.ones(length))
+        output = np.vdot(adaptive / adaptive.sum(), runs[row].mean(axis=0))
+        result[frame, row, column] = w.sum() * abs(output)
     return result
 
 

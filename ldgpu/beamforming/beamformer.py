@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -96,15 +97,12 @@ def focus(
         shape = (frames, *grid.shape, elements)
         result = _result(data, shape, np.complex64, 1, "The aperture data", advice)[0]
         for batch in focuser.batches():
-            part = result[batch.frames.start : batch.frames.stop]
-
-            def keep(
-                tile: Tile, span: slice, rows: Stretch, columns: Stretch, part: Array = part
-            ) -> None:
-                part[span, rows.own, columns.own] = chosen.deliver(tile.by_pixel(), like=part)
-
-            focuser.run(batch, keep)
+            focuser.run(batch, partial(_keep, result[batch.frames.start : batch.frames.stop]))
         return result
+
+
+def _keep(result: Array, tile: Tile, frames: slice, rows: Stretch, columns: Stretch) -> None:
+    result[frames, rows.own, columns.own] = tile.device.deliver(tile.by_pixel(), like=result)
 
 
 class Job:
@@ -162,18 +160,24 @@ class Job:
         progress("Beamforming", 0, self.data.shape[0])
         for batch in self.focuser.batches():
             shape = (len(batch.frames), *self.grid.shape)
-            images = {name: self.device.xp.empty(shape, np.float32) for name in self.methods}
-
-            def keep(
-                tile: Tile, span: slice, rows: Stretch, columns: Stretch, images: Any = images
-            ) -> None:
-                for name, method in self.methods.items():
-                    pixels = method.reduce(tile)[:, rows.inner, columns.inner]
-                    images[name][span, rows.own, columns.own] = pixels
-
-            self.focuser.run(batch, keep)
+            reduced = {
+                name: self.device.xp.empty((*shape, *method.features), np.float32)
+                for name, method in self.methods.items()
+            }
+            self.focuser.run(batch, partial(self._reduce, reduced))
+            images = {
+                name: method.finish(reduced[name], self.focuser.scene, self.device)
+                for name, method in self.methods.items()
+            }
             progress("Beamforming", batch.frames.stop, self.data.shape[0])
             yield Images(images, self.grid, self.settings)
+
+    def _reduce(
+        self, reduced: dict[str, Array], tile: Tile, frames: slice, rows: Stretch, columns: Stretch
+    ) -> None:
+        for name, method in self.methods.items():
+            pixels = method.reduce(tile)[:, rows.inner, columns.inner]
+            reduced[name][frames, rows.own, columns.own] = pixels
 
 
 def _checked_grid(data: ChannelData, grid: AnyGrid | None) -> AnyGrid:
@@ -190,7 +194,7 @@ def _needs(methods: list[Beamformer], scene: Scene) -> Needs:
         margin=(max(rows), max(columns)),
         every_element=any(method.every_element for method in methods),
         sum_only=all(method.sum_only for method in methods),
-        result_bytes=4 * len(methods),
+        result_bytes=sum(4 * math.prod(method.features) for method in methods),
     )
 
 

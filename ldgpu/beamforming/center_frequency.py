@@ -15,7 +15,7 @@ from ldgpu.core.channel_data import ChannelData
 from ldgpu.core.errors import InputError
 
 _ZONES = 4  # Nyquist zones tried, which reach twice the sampling frequency
-_CLEARLY = 1.25  # times the coherence at the spectral peak, for an alias to win
+_CLEARLY = 1.15  # times the coherence at the spectral peak, for an alias to win
 _TRACES = 2048
 
 

@@ -5,14 +5,16 @@ from dataclasses import replace
 import numpy as np
 
 from ldgpu.beamforming.beamformer import beamform
-from ldgpu.beamforming.methods.standard import CF
+from ldgpu.beamforming.methods.coherence import CF
+from ldgpu.beamforming.methods.sums import DAS
 from ldgpu.beamforming.reach import recorded_depths
 from ldgpu.core.arrays import to_host
 from ldgpu.core.channel_data import ChannelData
 from ldgpu.core.grid import Grid
 
 _TRANSMITS = 16
-_COLUMNS = 32
+_F_NUMBER = 1.5
+_COLUMNS = 128
 _ROWS = 384
 
 
@@ -24,18 +26,19 @@ def excerpt(data: ChannelData) -> ChannelData:
 
 
 def coherence(data: ChannelData, frequency: float) -> float:
-    """The coherence factor of the first frame, averaged with the echoes' power as the weight.
+    """The coherence factor of the first frame, averaged with the image's power as the weight.
 
+    A plain mean would tell little: after one plane wave, speckle is incoherent at any setting.
     The pixels are those that suit `frequency`, so that candidates can share them.
     """
     near, far = recorded_depths(data)
     x = data.probe.positions[:, 0]
-    rows = int(np.clip((far - near) * 2 * frequency / data.sound_speed, 2, _ROWS))
+    rows = int(np.clip((far - near) * 4 * frequency / data.sound_speed, 2, _ROWS))
     grid = Grid(
-        x.mean() + max(np.ptp(x), 1e-4) * np.linspace(-0.4, 0.4, _COLUMNS),
+        x.mean() + max(np.ptp(x), 1e-4) * np.linspace(-0.5, 0.5, _COLUMNS),
         np.linspace(near + (far - near) / 8, far, rows),
     )
-    images = beamform(data, grid, {"das": "das", "factor": CF(bare=True)}, device="cpu")
-    das, factor = (images[name][0].astype(np.float64) for name in images)
-    coherent, seen = das**2, factor > 0
-    return float(coherent.sum() / (coherent[seen] / factor[seen]).sum()) if seen.any() else 0.0
+    methods = {"das": DAS(), "factor": CF(bare=True)}
+    images = beamform(data, grid, methods, f_number=_F_NUMBER, device="cpu")
+    power = images["das"].astype(np.float64) ** 2
+    return float(np.average(images["factor"], weights=power)) if power.any() else 0.0

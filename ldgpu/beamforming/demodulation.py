@@ -127,7 +127,7 @@ def is_separable(frequency: float) -> bool:
 
 
 def _periods(gap: float, bandwidth: float) -> float:
-    """The sinc's length for a Gaussian pulse whose band ends `gap` centre frequencies from its peak.
+    """The sinc's length for a Gaussian pulse `gap` centre frequencies from the band's end.
 
     Cutting a sinc at n periods loses about 0.4 / n of the power density at each end of its band.
     """

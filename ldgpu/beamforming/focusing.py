@@ -72,6 +72,7 @@ class Focuser:
         self.apodization, self.demodulator, self.needs = apodization, demodulator, needs
         self.waves = data.transmits.wavefronts(data.probe, data.sound_speed)
         check_grid(data, self.waves, grid)
+        self.scene = Scene(grid, data.wavelength)
         self.loops = device.loops("focusing")
         self.folded = needs.sum_only and self._is_reciprocal()
         rows, self.columns = self._tiles(budget // 4)
@@ -116,7 +117,6 @@ class Focuser:
             loops.tabulate(*receive, clocks[1], False),
         )
         halo = -1 if self.needs.every_element else self.needs.margin[0]
-        scene = Scene(self.grid, data.wavelength)
         for frames in _runs(batch.live, loops.FRAMES_TOGETHER):
             live, weights = batch.live[frames.start], receive.weights
             if not (live.all() or self.folded):
@@ -124,7 +124,13 @@ class Focuser:
             focus = partial(loops.focus, traces, frames, *tables, halo=halo, fold=self.folded)
             span = slice(frames.start, frames.stop)
             tile = Tile(
-                device, scene, weights, place[1].size, batch.exponents[span], data.shape[1], focus
+                device,
+                self.scene,
+                weights,
+                place[1].size,
+                batch.exponents[span],
+                data.shape[1],
+                focus,
             )
             consume(tile, span, *place)
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from ldgpu.core import checks
 from ldgpu.core.arrays import Array
-from ldgpu.core.errors import InputError
 from ldgpu.core.probe import Probe
 from ldgpu.core.wavefronts import Wavefronts
 
@@ -40,9 +39,7 @@ class Apodization:
 
     def __post_init__(self) -> None:
         f_number = checks.non_negative("f_number", self.f_number)
-        checks.assign(self, f_number=f_number, taper=checks.non_negative("taper", self.taper))
-        if self.taper > 1:
-            raise InputError(f"taper is a share of the aperture, up to 1, not {self.taper:g}.")
+        checks.assign(self, f_number=f_number, taper=checks.share("taper", self.taper))
 
 
 def element_rays(xp: Any, probe: Probe, apodization: Apodization, x: Array, z: Array) -> Rays:
@@ -115,19 +112,20 @@ def _wave_rays(
     )
     # Diffraction blurs each edge by a Fresnel zone, and leaves a focus as wide as its main lobe.
     lobe = wavelength * depth / widths
-    blur = xp.sqrt(wavelength * depth * abs(narrowing)) + xp.maximum(lobe, spacing)
+    waist = lobe * depth * xp.maximum(curvature, 0).astype(np.float32) / widths
+    breadth = xp.sqrt(narrowing**2 + waist**2)  # of the beam, in aperture widths
+    blur = xp.sqrt(wavelength * depth * breadth) + xp.maximum(lobe, spacing)
     outside = abs(across - middle * narrowing) - widths / 2 * abs(narrowing)
     weights = _ramp(xp, 1 - outside / blur, 1.0)
     if focuses.any():
         # Fewer beams overlap where they are narrow. Weighting each by its amplitude, which
         # energy conservation gives, keeps the focal depth as bright as the rest.
-        waist = lobe * depth * curvature.astype(np.float32) / widths
-        weights *= xp.where(_column(xp, focuses), (narrowing**2 + waist**2) ** -0.25, np.float32(1))
+        weights /= xp.where(_column(xp, focuses), xp.sqrt(breadth), np.float32(1))
     return Rays(paths, weights)
 
 
 def _focus_spacing(waves: Wavefronts, wavelength: float, width: np.ndarray) -> np.ndarray:
-    """(transmit,) gap to the next focus, up to four main lobes. Weights bridge it without stripes."""
+    """(transmit,) gap to the next focus, up to four main lobes, which the weights bridge."""
     focuses = waves.curvature > 0
     depth = focuses / np.where(focuses, waves.curvature, 1)
     foci = waves.origin @ [1, 1j] + 1j * depth * np.exp(-1j * waves.angle)

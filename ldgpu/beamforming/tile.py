@@ -1,6 +1,6 @@
 """What a method is given: a piece of the grid, focused for a few frames."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -23,10 +23,11 @@ class Scene:
     grid: AnyGrid
     wavelength: float
 
-    def rows_in(self, wavelengths: float) -> float:
-        """How many of the grid's rows span that many wavelengths."""
-        spacing = self.grid.spacing[0]
-        return wavelengths * self.wavelength / spacing if spacing else 0.0
+    def half_kernel(self, wavelengths: float) -> int:
+        """Rows on each side of the centre, in the odd number of rows nearest that length."""
+        rows = wavelengths * self.wavelength / (self.grid.spacing[0] or np.inf)
+        # An even count is as near the odd number above as the one below, and takes the one above.
+        return min(int((rows + 1e-6) // 2), self.grid.shape[0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +56,15 @@ class Tile:
     def aperture(self) -> Array:
         """(frame, z, element, x) complex64 signals, delayed and summed over all transmits."""
         return self.focus(range(self.transmits))
+
+    @cached_property
+    def weighted_sum(self) -> Array:
+        """(frame, z, x) complex DAS, which several methods share."""
+        return self.device.loops("sums").das(self.aperture, self.weights)
+
+    def each_transmit(self) -> Iterator[Array]:
+        """Aperture data of one transmit after another."""
+        return (self.focus(range(index, index + 1)) for index in range(self.transmits))
 
     def by_pixel(self, dtype: type = np.complex64) -> Array:
         """A copy of the aperture data as users see it: (frame, z, x, element), in input units."""

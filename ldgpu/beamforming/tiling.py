@@ -29,7 +29,7 @@ class Stretch:
 
 
 def stretches(length: int, size: int, margin: int, multiple: int) -> list[Stretch]:
-    """Cover `length` pixels evenly, about `size` at a time, each with `margin` more on both sides."""
+    """Cover `length` pixels evenly, about `size` at a time, with `margin` more on each side."""
     size = max(size, 4 * margin, multiple)  # or the margins would be most of the work
     units = math.ceil(length / multiple)
     pieces = math.ceil(units / (size // multiple))

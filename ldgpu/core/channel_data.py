@@ -7,7 +7,7 @@ from typing import Self, TypeAlias
 import numpy as np
 
 from ldgpu.core import checks
-from ldgpu.core.arrays import Array, on_device, to_host
+from ldgpu.core.arrays import Array, on_device
 from ldgpu.core.errors import InputError
 from ldgpu.core.lazy import LazyFrames
 from ldgpu.core.probe import Probe
@@ -160,12 +160,17 @@ class ChannelData:
         """
         delays = checks.finite_vector("The delay", delay)
         shifted = replace(self, start_time=self.start_times - delays)
-        if not self.demodulation_frequency or not np.ptp(delays):
-            return shifted  # a phase that all transmits share changes no image
+        if not self.demodulation_frequency or not delays.any():
+            return shifted
         turn = np.exp(2j * np.pi * self.demodulation_frequency * delays)[:, None, None]
         source, turn = self.samples, turn.astype(self.samples.dtype)
-        lazy = LazyFrames(self.shape, turn.dtype, lambda i: to_host(source[i]) * turn)
-        return replace(shifted, samples=lazy)
+        if isinstance(source, LazyFrames):
+            turned = LazyFrames(self.shape, turn.dtype, lambda i: source.read(i) * turn)
+            return replace(shifted, samples=turned)
+        turned = source.copy()
+        for transmit, phase in enumerate(np.broadcast_to(turn.ravel(), self.shape[1])):
+            turned[:, transmit] *= phase
+        return replace(shifted, samples=turned)
 
 
 def _indices(name: str, selection: Selection, count: int) -> np.ndarray:

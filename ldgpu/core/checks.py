@@ -56,6 +56,13 @@ def non_negative(name: str, value: Any) -> float:
     return result
 
 
+def share(name: str, value: Any) -> float:
+    """`value` as a float from 0 to 1."""
+    if not 0 <= (result := number(name, value)) <= 1:
+        raise InputError(f"{name} must be a share from 0 to 1, not {result:g}.")
+    return result
+
+
 def whole_number(name: str, value: Any, minimum: int = 1) -> int:
     """`value` as an int of at least `minimum`."""
     result = value if isinstance(value, int) else number(name, value)

@@ -64,7 +64,7 @@ def test_the_methods_are_ordered_by_their_inequalities(seed, f_number, parts):
 
 def test_a_large_grid_stays_within_the_memory_budget():
     data = echoes.speckle(echoes.probe(64), ldgpu.PlaneWaves([0]), count=2)
-    grid = echoes.grid(600, 600, step=5e-6)
+    grid = echoes.grid(600, 600, step=3e-5, depth=10e-3)
     ldgpu.beamform(data, echoes.grid(), FIVE, device="cpu")  # compiles
     tracemalloc.start()
     ldgpu.beamform(data, grid, FIVE, device="cpu", memory_budget=20 << 20)

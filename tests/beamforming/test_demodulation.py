@@ -70,7 +70,7 @@ def test_the_envelope_has_no_ripple_at_twice_the_carrier():
     grid = echoes.grid(81, 1, step=5e-6)
     sigma = 1540 / 2 * np.sqrt(2 * np.log(2)) / (np.pi * 0.6 * echoes.CENTER)
     line = ldgpu.beamform(data, grid, f_number=0)["das"][0, :, 0]
-    assert line == pytest.approx(np.exp(-0.5 * ((grid.z - 6e-3) / sigma) ** 2), abs=0.01)
+    assert oracle.relative_error(line, np.exp(-0.5 * ((grid.z - 6e-3) / sigma) ** 2)) < 0.01
 
 
 def test_rf_that_overlaps_its_mirror_image_is_refused():

@@ -84,7 +84,7 @@ def test_a_focused_wave_is_spherical_far_from_its_focus_and_continuous_through_i
     [
         ldgpu.PlaneWaves([-0.2, 0.2]),
         ldgpu.VirtualSources([[3e-3, -9e-3]]),
-        ldgpu.VirtualSources([[x, 15e-3] for x in np.linspace(-3e-3, 3e-3, 9)]),
+        ldgpu.VirtualSources([[x, 15e-3] for x in np.linspace(-3e-3, 3e-3, 21)]),
     ],
     ids=["plane", "diverging", "focused"],
 )
@@ -104,9 +104,9 @@ def test_a_focused_sequence_draws_no_seam_at_its_focal_depth():
     depths = np.linspace(12e-3, 18e-3, 13)
     data = fired(FLAT, focused, [(0.13e-3, z) for z in depths], np.eye(len(depths)))
     image = ldgpu.beamform(data, ldgpu.Grid([0.13e-3], depths), f_number=0)["das"]
-    # The elements' waves do not spread here, so the gain that is due grows with depth.
-    levels = 20 * np.log10(np.diagonal(image[..., 0]) / np.sqrt(depths))
-    assert np.abs(levels - np.median(levels)).max() < 1.5
+    levels = 20 * np.log10(np.diagonal(image[..., 0]))
+    trend = np.polynomial.Polynomial.fit(depths, levels, 1)(depths)
+    assert np.abs(levels - trend).max() < 1.5
 
 
 def test_the_default_aperture_has_no_hard_edge():

@@ -22,6 +22,7 @@ from ldgpu.backends.cpu.lanes import (
     pointer,
     store,
 )
+from ldgpu.backends.cpu.trigonometry import phasor
 from ldgpu.backends.tables import Clock
 
 TILE_SHAPE = (64, 32)
@@ -95,18 +96,6 @@ def _load_block(start: Any, offset: int, stride: int, rows_below: int) -> Any:
     )
 
 
-@inlined
-def _phasor(turns: Any) -> tuple[Any, Any]:
-    """cos and sin of 2 pi `turns`, to 1e-6: Taylor series of a quarter of the angle, squared twice."""
-    x = (turns - lanes.floor(turns + 0.5)) * (np.pi / 2)
-    x2 = x * x
-    sine = x * (1 + x2 * (-1 / 6 + x2 * (1 / 120 + x2 * (-1 / 5040 + x2 * (1 / 362880)))))
-    cosine = 1 + x2 * (-1 / 2 + x2 * (1 / 24 + x2 * (-1 / 720 + x2 * (1 / 40320))))
-    for _ in range(2):
-        cosine, sine = cosine * cosine - sine * sine, 2 * sine * cosine
-    return cosine, sine
-
-
 @compiled
 def _tabulate(
     paths: Any,
@@ -133,7 +122,7 @@ def _tabulate(
                 base = np.floor(lanes.smallest(sample))
                 delay = lanes.single(sample - base)
                 turn = base * turns_per_sample + turns[index]
-                cosine, sine = _phasor(delay * turns_per_sample + (turn - np.floor(turn)))
+                cosine, sine = phasor(delay * turns_per_sample + (turn - np.floor(turn)))
                 if weighted:
                     cosine, sine = cosine * weight, sine * weight
                 bases[block, index] = base

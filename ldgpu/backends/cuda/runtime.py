@@ -14,7 +14,7 @@ OPTIONS = ("--std=c++17",)
 """What NVRTC is given, beside the options that CuPy adds."""
 
 _NO_GPU = (34, 35, 100)  # CUDA's errors for a stub library, no usable driver and no device
-_DEFAULT_SHARED_BYTES = 48 << 10
+_SURE_SHARED_BYTES = 32 << 10  # of the 48 KB that a kernel has unasked, static arrays may take some
 
 
 def cupy(module: str = "cupy") -> Any:
@@ -72,7 +72,7 @@ def launch(
     values = tuple(_c_value(argument) for argument in arguments)
     try:
         function = _module(cupy(), file, kernel).get_function(kernel)
-        if shared_bytes > _DEFAULT_SHARED_BYTES:
+        if shared_bytes > _SURE_SHARED_BYTES:
             function.max_dynamic_shared_size_bytes = shared_bytes
         function(grid, block, values, shared_mem=shared_bytes)
     except Exception as error:

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar
 
+from ldgpu.backends.device import Device
 from ldgpu.beamforming.tile import Scene, Tile
 from ldgpu.core.arrays import Array
 
@@ -21,10 +22,16 @@ class Beamformer(ABC):
     """Whether the image depends on the weighted sum alone, which lets reciprocal traces fold."""
     every_element: ClassVar[bool] = False
     """Whether the signals of elements without weight are read."""
+    features: ClassVar[tuple[int, ...]] = ()
+    """The shape of what `reduce` gives per pixel, where `finish` makes the image from that."""
 
     @abstractmethod
     def reduce(self, tile: Tile) -> Array:
         """(frame, z, x) float32 images of a tile, in the input's units."""
+
+    def finish(self, reduced: Array, scene: Scene, device: Device) -> Array:
+        """(frame, z, x) images from what `reduce` gave for the whole grid."""
+        return reduced
 
     def overlap(self, scene: Scene) -> tuple[int, int]:
         """Rows and columns of neighbours that a pixel depends on."""

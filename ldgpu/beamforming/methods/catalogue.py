@@ -9,13 +9,15 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from ldgpu.beamforming.methods.base import Beamformer
+from ldgpu.beamforming.methods.coherence import CF, GCF, PCF, SLSC
 from ldgpu.beamforming.methods.custom import Method
-from ldgpu.beamforming.methods.standard import CF, DAS, DMAS, SLSC, Compound
+from ldgpu.beamforming.methods.minimum_variance import MV
+from ldgpu.beamforming.methods.sums import DAS, DMAS, Compound
 from ldgpu.core import checks
 from ldgpu.core.errors import InputError
 
 BUILT_IN: dict[str, type[Beamformer]] = {
-    method.name: method for method in (DAS, CF, SLSC, DMAS, Compound)
+    method.name: method for method in (DAS, CF, SLSC, DMAS, Compound, GCF, PCF, MV)
 }
 
 AnyMethod: TypeAlias = str | Beamformer | Callable[..., Any]
