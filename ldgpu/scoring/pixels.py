@@ -42,6 +42,11 @@ class RegionPair:
         """Pixels in the lesion and in the background."""
         return self.lesion_size, len(self.pixels) - self.lesion_size
 
+    @property
+    def granularity(self) -> float:
+        """What one pixel can change gCNR by. No interval is narrower."""
+        return 1 / min(self.sizes)
+
 
 def checked_images(images: Any) -> Array:
     """`images` as a real (..., z, x) array, wherever it lives."""

@@ -13,6 +13,7 @@ from ldgpu.core.arrays import Array, to_host
 from ldgpu.core.errors import InputError
 from ldgpu.core.grid import AnyGrid
 from ldgpu.core.regions import as_region
+from ldgpu.scoring.curves import RowsOfMask, full_width
 from ldgpu.scoring.pixels import (
     as_rows,
     checked_images,
@@ -41,7 +42,12 @@ class UnmeasurableSpeckle(InputError):
 
 
 def speckle_fwhm(
-    images: Array, grid: AnyGrid, region: object, *, ranks: bool = False, device: str = "auto"
+    images: Array,
+    grid: AnyGrid,
+    region: object,
+    *,
+    ranks: bool = False,
+    device: str | Device = "auto",
 ) -> Widths:
     """The axial and lateral FWHM of the autocovariance of speckle, whatever its depth trend.
 
@@ -52,9 +58,8 @@ def speckle_fwhm(
         ranks: Measure on the normal scores of the pixels' ranks, which no grey map can change.
         device: "auto", "cpu", "cuda" or "cuda:N".
     """
-    return SpeckleRegion(as_region(region).mask(grid), grid).fwhm(
-        images, ranks=ranks, device=device
-    )
+    speckle = SpeckleRegion(as_region(region).mask(grid), grid)
+    return speckle.fwhm(images, ranks=ranks, device=device)
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,7 +115,7 @@ class SpeckleRegion:
     @cached_property
     def pairs(self) -> list[np.ndarray]:
         """For each axis, how many pairs of the region's pixels lie at each usable lag."""
-        counts = [_pairs_by_row(box).sum(0) for box in (self.box.T, self.box)]
+        counts = RowsOfMask(self.box.T).pairs, self._rows.pairs
         return [each[np.minimum.accumulate(each) >= _FEWEST_PAIRS * each[0]] for each in counts]
 
     def in_box(self, device: Device, values: Array) -> Array:
@@ -150,14 +155,15 @@ class SpeckleRegion:
             ]
             sums = np.hstack([sums, to_host(device.xp.stack(products, axis=1))])
             curves = sums / pairs[: lags.stop] / (sums[:, :1] / pairs[0])
-            if axis == 1:
-                curves = self._restore_row_means(curves)
-            if lags.stop == len(pairs) or (curves.min(axis=1) < level).all():
-                return curves
+            is_last = lags.stop == len(pairs)
+            if is_last or (curves.min(axis=1) < level).all():
+                curves = self._rows.restore(curves) if axis == 1 else curves
+                if is_last or (curves.min(axis=1) < level).all():
+                    return curves
 
     def checked(self, widths: np.ndarray) -> np.ndarray:
         """(image, axis) `widths` in pixels, if the region is large enough to have measured them."""
-        lost = self._lost_variance(widths[:, 1])
+        lost = self._rows.loss(widths[:, 1])[:, 0]
         fits = [widths[:, 0] <= len(self.pairs[0]), lost <= _MOST_LOST]
         for axis, name in enumerate(AXES):
             if not fits[axis].all() or len(self.pairs[axis]) < 3:
@@ -175,40 +181,30 @@ class SpeckleRegion:
         return self.checked(np.stack([full_width(each) for each in curves], axis=1))
 
     def _level(self, device: Device, values: Array) -> Array:
-        """Take out each row's mean, and divide by the smoothed strength of what is left."""
-        xp, field = device.xp, self.in_box(device, values)
-        counts = np.maximum(self.box.sum(axis=1), 1)
-        field -= (field.sum(axis=2) / device.asarray(counts, field.dtype))[:, :, None]
-        field *= device.asarray(self.box, field.dtype)
-        energy = to_host(xp.einsum("bij,bij->bi", field, field)).astype(np.float64)
-        if (energy.sum(axis=1) <= len(self.pixels) * (4 * np.finfo(field.dtype).eps) ** 2).any():
+        """Take out each row's mean, and divide by the speckle's strength at that depth.
+
+        Strength is judged by steps between neighbours, which a short row's mean does not weaken.
+        """
+        field, adjacent = self.in_box(device, values), self.box[:, 1:] & self.box[:, :-1]
+        steps = field[:, :, 1:] - field[:, :, :-1]
+        steps *= device.asarray(adjacent, field.dtype)
+        energy = to_host(device.xp.einsum("bij,bij->bi", steps, steps)).astype(np.float64)
+        if not energy.any(axis=1).all():
             raise UnmeasurableSpeckle(
                 "The speckle region holds no speckle, or is too small: its rows are flat."
             )
-        variance = energy @ self._hats / np.maximum(counts @ self._hats, 1) @ self._hats.T
-        gain = 1 / np.sqrt(variance + 1e-8 * variance.max(axis=1, keepdims=True))
+        hats = self._hats
+        strength = energy @ hats / np.maximum(adjacent.sum(axis=1) @ hats, 1) @ hats.T
+        gain = 1 / np.sqrt(strength + 1e-8 * strength.max(axis=1, keepdims=True))
+        counts = np.maximum(self.box.sum(axis=1), 1)
+        field -= (field.sum(axis=2) / device.asarray(counts, field.dtype))[:, :, None]
+        field *= device.asarray(self.box, field.dtype)
         field *= device.asarray(gain, field.dtype)[:, :, None]
         return field
 
-    def _restore_row_means(self, curves: np.ndarray) -> np.ndarray:
-        """Rows' means took some of the speckle's own variance, and lowered all lateral lags."""
-        restored = curves
-        for _ in range(4):
-            lost = np.nan_to_num(self._lost_variance(full_width(restored)))[:, None]
-            restored = lost + (1 - lost) * curves
-        return restored
-
-    def _lost_variance(self, widths: np.ndarray) -> np.ndarray:
-        """The share of the variance in rows' means, for a Gaussian correlation of these FWHM."""
-        lags = np.arange(len(self._mean_weights))
-        return 0.5 ** ((2 * lags / widths[:, None]) ** 2) @ self._mean_weights
-
     @cached_property
-    def _mean_weights(self) -> np.ndarray:
-        pairs = _pairs_by_row(self.box)
-        weights = (pairs / np.maximum(pairs[:, :1], 1)).sum(axis=0) / len(self.pixels)
-        weights[1:] *= 2
-        return weights
+    def _rows(self) -> RowsOfMask:
+        return RowsOfMask(self.box)
 
     @cached_property
     def _hats(self) -> np.ndarray:
@@ -230,22 +226,3 @@ class SpeckleRegion:
 
         steps = 2 * len(self.pixels)
         return ndtri(np.maximum(np.arange(steps), 1) / steps).astype(np.float32)
-
-
-def full_width(curves: np.ndarray, level: float = 0.5) -> np.ndarray:
-    """Twice the lag at which (image, lag) `curves` first fall from 1 to `level`, or else NaN.
-
-    Interpolation is linear in sqrt(-log), which is exact for a Gaussian however coarse the pixels.
-    """
-    fallen = curves < level
-    after = np.maximum(fallen.argmax(axis=1), 1)
-    around = np.take_along_axis(curves, np.stack([after - 1, after % curves.shape[1]], 1), 1)
-    near, far = np.sqrt(-np.log(np.clip(around, 1e-3, 1))).T
-    fraction = (np.sqrt(-np.log(level)) - near) / np.maximum(far - near, 1e-12)
-    return np.where(fallen.any(axis=1), 2 * (after - 1 + fraction), np.nan)
-
-
-def _pairs_by_row(box: np.ndarray) -> np.ndarray:
-    """(row, lag): how many pairs of a row's pixels are both in the mask."""
-    spectrum = np.fft.rfft(box, 2 * box.shape[1])
-    return np.rint(np.fft.irfft(abs(spectrum) ** 2)[:, : box.shape[1]])

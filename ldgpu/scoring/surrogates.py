@@ -1,0 +1,101 @@
+"""Random fields that look, to a score on ranks, like an image's own lesion-free speckle."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from ldgpu.backends.cpu.device import Cpu
+from ldgpu.scoring.curves import full_width, gaussians
+from ldgpu.scoring.pixels import as_rows, gather
+from ldgpu.scoring.resolution import SpeckleRegion
+
+Result = TypeVar("Result")
+
+_SCALES = np.array([1, 0.7, 0.5, 0.35, 0.25, 0.12, 0.06, 0.001])  # of the Gaussians in the mixture
+_DRAWS = (200, 1000)  # fewest and most fields
+_PIXEL_BUDGET = 20_000_000  # of all fields together, while their number is within those limits
+_CHUNK_PIXELS = 1 << 18
+
+
+@dataclass(frozen=True, eq=False)
+class Surrogate:
+    """A Gaussian field of unit variance on a depth trend. Its correlation is a sum of Gaussians.
+
+    Attributes:
+        fwhm: The speckle's (axial, lateral) width, in pixels.
+        widths: (component, axis), the FWHM of each Gaussian, in pixels.
+        weights: Each component's share of the variance.
+        trend: The mean of each row of the image.
+    """
+
+    fwhm: np.ndarray
+    widths: np.ndarray
+    weights: np.ndarray
+    trend: np.ndarray
+
+    @classmethod
+    def fit(cls, frames: np.ndarray, region: SpeckleRegion, realizations: int) -> "Surrogate":
+        """Fit to (frame, z, x) speckle, which holds so many independent `realizations`.
+
+        The correlation is followed only as far as it stands clear of its own noise, since a tail
+        fitted to noise would make floors and intervals erratic.
+        """
+        from scipy.optimize import nnls
+
+        cpu, rows = Cpu(), as_rows(frames)
+        speckle = region.speckle(cpu, rows, ranks=True)
+
+        def curves(level: float) -> list[np.ndarray]:
+            return [region.correlations(cpu, speckle, a, level).mean(axis=0) for a in (0, 1)]
+
+        fwhm = region.checked(np.stack([full_width(each[None]) for each in curves(0.3)], 1))[0]
+        speckles = realizations * len(region.pixels) / np.maximum(fwhm, 1).prod()
+        level = float(np.clip(3 / np.sqrt(speckles), 0.03, 0.4))
+        profiles = curves(level / 2)
+        reach = np.array([np.fmin(full_width(c[None], level)[0], 2 * len(c)) for c in profiles])
+        widths = _SCALES[:, None] * reach
+        lags = [np.arange(len(c))[: int(r / 2) + 2] for c, r in zip(profiles, reach, strict=True)]
+        design = np.vstack([gaussians(lags[axis], widths[:, axis]).T for axis in (0, 1)])
+        weights = nnls(design, np.concatenate([profiles[a][lags[a]] for a in (0, 1)]))[0]
+        used = weights > 0
+        return cls(fwhm, widths[used], weights[used] / weights.sum(), _trend(rows, region))
+
+    def map_draws(
+        self, function: Callable[[np.ndarray], Result], pixels: np.ndarray, columns: int, seed: int
+    ) -> list[Result]:
+        """Apply `function` to chunks of (draw, pixel) values at the flat `pixels` of an image."""
+        from scipy import fft
+
+        places = np.array(np.divmod(pixels, columns))
+        trend = self.trend[places[0]].astype(np.float32)
+        places -= places.min(axis=1, keepdims=True)
+        margins = np.ceil(1.5 * self.widths.max(axis=0))  # so that opposite edges are unrelated
+        shape = [fft.next_fast_len(int(size)) for size in places.max(axis=1) + 1 + margins]
+        axial, lateral = (
+            abs(fft.fft(gaussians(fft.fftfreq(size, 1 / size), self.widths[:, axis])))
+            for axis, size in enumerate(shape)
+        )
+        gain = np.sqrt((axial.T * self.weights) @ lateral).astype(np.float32)
+        wanted = np.ravel_multi_index(tuple(places), shape)
+        pairs = max(1, min(_CHUNK_PIXELS // gain.size, _DRAWS[0] // 4))
+
+        def draw(generator: np.random.Generator) -> Result:
+            noise = generator.standard_normal((pairs, *shape, 2), np.float32).view(np.complex64)
+            fields = fft.ifft2(noise[..., 0] * gain, norm="ortho", overwrite_x=True)
+            values = as_rows(fields).take(wanted, axis=1)  # its two parts are independent fields
+            return function(np.concatenate([values.real, values.imag]) + trend)
+
+        chunks = -(-int(np.clip(_PIXEL_BUDGET // gain.size, *_DRAWS)) // (2 * pairs))
+        return Cpu().map(draw, np.random.default_rng(seed).spawn(chunks))
+
+
+def _trend(rows: np.ndarray, region: SpeckleRegion) -> np.ndarray:
+    """A parabola through the rows' normal scores, held level beyond the region's depths."""
+    cpu, (height, width) = Cpu(), region.mask.shape
+    scores = region.normal_scores(cpu, gather(cpu, rows, region.pixels))
+    depths = region.pixels // width
+    parabola = np.polynomial.Polynomial.fit(depths, scores.mean(axis=0, dtype=np.float64), 2)
+    spread = (scores - parabola(depths)).std()
+    return parabola(np.arange(height).clip(depths[0], depths[-1])) / spread

@@ -1,0 +1,115 @@
+"""Intervals over frames, and for the difference between two methods on the same frames."""
+
+from typing import Any
+
+import numpy as np
+
+from ldgpu.backends.cpu.device import Cpu
+from ldgpu.core import checks
+from ldgpu.core.arrays import Array, to_host
+from ldgpu.core.errors import InputError
+from ldgpu.scoring.ideal_observer import ideal_observer
+from ldgpu.scoring.pixels import as_rows
+from ldgpu.scoring.resolution import SpeckleRegion
+from ldgpu.scoring.sampling import Interval, SamplingModel, sample_frames
+
+_SKEWED_ABOVE = 0.9  # gCNR piles up against 1 here, and a few frames understate its scatter
+_SATURATED_ABOVE = 0.98  # gCNR hardly scatters here, whatever the frames
+
+
+def mean_interval(values: Any, *, least: float = 1e-6) -> Interval:
+    """Student's interval for the mean of independent `values`, at least `least` to either side.
+
+    For paired differences, pass one method's scores minus the other's.
+    """
+    from scipy.special import stdtrit
+
+    if (count := len(values := checks.finite_vector("The scores", values))) < 2:
+        raise InputError("An interval over realizations needs at least two of them.")
+    half = max(stdtrit(count - 1, 0.975) * values.std(ddof=1) / np.sqrt(count), least)
+    return Interval(values.mean(), values.mean() - half, values.mean() + half)
+
+
+def gcnr_interval(scores: np.ndarray, model: SamplingModel, *, independent: bool) -> Interval:
+    """The interval of the mean of frames' `scores`. Dependent frames count as one image."""
+    single = model.interval(scores.mean())
+    if not independent or len(scores) < 2:
+        return single
+    mean, low, high = mean_interval(scores, least=model.granularity)
+    if mean > _SKEWED_ABOVE:
+        low = min(low, mean - (mean - single.low) / np.sqrt(len(scores)))
+        high = max(high, mean + (single.high - mean) / np.sqrt(len(scores)))
+    return Interval(mean, max(low, 0.0), min(high, 1.0))
+
+
+def difference_interval(
+    first: Interval, second: Interval, correlation: float, *, least: float
+) -> Interval:
+    """The interval of first - second, from theirs and their correlation (the MOVER rule)."""
+
+    def margin(one: Any, other: Any) -> Any:
+        square = one**2 + other**2 - 2 * correlation * one * other
+        return np.sqrt(np.maximum(square, least**2))
+
+    difference = first.estimate - second.estimate
+    down = margin(first.estimate - first.low, second.high - second.estimate)
+    up = margin(first.high - first.estimate, second.estimate - second.low)
+    return Interval(difference, difference - down, difference + up)
+
+
+def score_correlation(
+    first: Array, second: Array, lesion: np.ndarray, background: np.ndarray, fwhm: np.ndarray
+) -> float:
+    """A cautious estimate of how two methods' gCNR vary together, from their (frame, z, x) images.
+
+    gCNR is the ideal observer's hit rate less its false alarm rate, so its error is a sum over
+    that observer's decisions. Those are averaged over patches larger than the speckle, of `fwhm`
+    pixels, and correlated. The result is lowered by its own standard error.
+    """
+    from scipy.ndimage import gaussian_filter
+
+    sigma = np.maximum(0.6 * fwhm, 0.5)
+
+    def errors(images: Array) -> np.ndarray:
+        decisions = ideal_observer(
+            sample_frames(images), lesion, background, device="cpu"
+        ).decisions
+        terms = np.zeros(decisions.shape, np.float32)
+        for mask, sign in ((lesion, 1), (background, -1)):
+            inside = decisions[:, mask]
+            terms[:, mask] = sign * (inside - inside.mean(axis=1, keepdims=True)) / inside.shape[1]
+        return gaussian_filter(terms, (0, *sigma), mode="constant").astype(np.float64).ravel()
+
+    one, other = errors(first), errors(second)
+    if not (scale := np.linalg.norm(one) * np.linalg.norm(other)):
+        return 0.0
+    sizes = np.array([lesion.sum(), background.sum()], float)
+    patches = (1 / sizes).sum() ** 2 / (sizes**-3).sum() / (2.5 * np.pi * sigma.prod())
+    fisher = np.arctanh(np.clip(one @ other / scale, 0, 1 - 1e-9))
+    return max(float(np.tanh(fisher - 1 / np.sqrt(max(patches - 1, 1)))), 0.0)
+
+
+def look_independent(
+    frames: Array, region: SpeckleRegion, scores: np.ndarray, model: SamplingModel
+) -> bool:
+    """Whether (frame, z, x) `frames` behave as independent realizations. Doubt says no.
+
+    Two things give a cine away. Its speckle survives averaging, if the scene is still. If the
+    scene moves but stays in the regions, its `scores` agree better than new speckle would allow.
+    """
+    from scipy.special import chdtri
+
+    if (count := len(frames)) < 2:
+        return False
+    total, energy = np.zeros(region.box.shape), 0.0
+    for row in as_rows(frames):
+        speckle = region.speckle(Cpu(), to_host(row[None]), ranks=True)[0]
+        total += speckle
+        energy += float(np.square(speckle).sum())
+    speckles = len(region.pixels) / np.maximum(model.fwhm, 1).prod()
+    if np.square(total).sum() / energy > 1.1 + 3 / np.sqrt(speckles):  # 1 if independent
+        return False
+    if scores.mean() > _SATURATED_ABOVE:
+        return True
+    least = 0.6 * chdtri(count - 1, 0.99) / (count - 1)  # 0.6 allows for the model's own error
+    return bool(scores.var(ddof=1) > least * model.deviation(scores.mean()) ** 2)
