@@ -16,12 +16,16 @@ from ldgpu.core.version import VERSION
 from ldgpu.observers import exact as exactly
 from ldgpu.observers.chain import Chain
 from ldgpu.observers.curves import Curve, Point, operating_point
+from ldgpu.observers.envelope import channel_responses
 from ldgpu.observers.maps import SQUARE_MILLIMETRE
 from ldgpu.observers.performance import detectability
 from ldgpu.observers.sampling import OBSERVERS, STAGES, Experiment, check_pairs, sample
 from ldgpu.observers.search import Search, locate, trace
 from ldgpu.observers.system import ImagingSystem
 from ldgpu.observers.tasks import Task
+
+SETTINGS = ("ldgpu", "tasks", "system", "proportion_correct", "pairs", "exact", "seed")
+"""The names in every observation's settings."""
 
 _PILOT_PAIRS = 64
 
@@ -46,6 +50,18 @@ class Observation:
         if (key := (task, observer, processing)) not in curves:
             raise InputError(f"There is no curve {key}. There are: {', '.join(map(str, curves))}.")
         return curves[key]
+
+    def channel_response(
+        self, task: int | str, processing: str, frequency: np.ndarray
+    ) -> np.ndarray:
+        """The filter that the Hotelling observer learnt near its threshold, with a peak of 1.
+
+        `frequency` is radial, in cycles per metre.
+        """
+        curve = self.curve(task, "hotelling", processing)
+        point = curve.nearest(curve.threshold(self.proportion_correct).contrast)
+        response = np.array(point.channel_weights) @ channel_responses(frequency)
+        return response / np.abs(response).max()
 
     def thresholds(self) -> pd.DataFrame:
         """A row for each curve: its threshold contrast, and its efficiency with 95% intervals.
@@ -134,6 +150,7 @@ def observe(
     sampled = [search for search in searches if search not in solved]
     with use_device(device) as dev:
         _solve(solved, system, targets, progress)
+        _reached(solved, proportion_correct)  # before the long part
         _simulate(sampled, Chain(system, dev), targets, pairs, seed, progress)
     settings = {
         "ldgpu": VERSION,
@@ -144,10 +161,15 @@ def observe(
         "exact": exact,
         "seed": seed,
     }
+    return Observation(_reached(searches, proportion_correct), float(proportion_correct), settings)
+
+
+def _reached(searches: Sequence[Search], proportion_correct: float) -> tuple[Curve, ...]:
+    """The searches' curves, each of which must have a threshold."""
     curves = tuple(curve for search in searches for curve in search.curves())
     for curve in curves:
         curve.threshold(proportion_correct)
-    return Observation(curves, float(proportion_correct), settings)
+    return curves
 
 
 def _checked_tasks(tasks: Any) -> list[Task]:

@@ -11,10 +11,10 @@ from ldgpu.backends.cpu.device import Cpu
 from ldgpu.backends.device import Device, Result
 from ldgpu.backends.selection import use_device
 from ldgpu.core import checks
-from ldgpu.core.arrays import Array, on_device
+from ldgpu.core.arrays import Array, on_device, to_host
 from ldgpu.core.errors import InputError
 from ldgpu.core.progress import Progress, silent
-from ldgpu.observers.maps import variance_map
+from ldgpu.observers.maps import VarianceMaps, variance_map
 from ldgpu.observers.system import ImagingSystem
 
 PROCESSINGS = ("standard", "wiener")
@@ -172,6 +172,22 @@ def envelope_images(
             return chain.grey_levels(chain.envelope(spectra, processing)).astype(np.uint8)
 
         return dev.deliver(dev.xp.concatenate(chain.in_batches(images, len(stack))), like=frames)
+
+
+def image_pairs(chain: Chain, maps: VarianceMaps, cases: range, seed: int) -> dict[str, np.ndarray]:
+    """By processing, 8-bit images (case, class, z, x) for people to look at, benign first.
+
+    The two classes of a case share no draws. Its two processings are of the same RF data.
+    """
+    deviations = [chain.deviation(variance) for variance in (maps.benign, maps.malignant)]
+    both = chain.device.xp.stack(deviations)
+
+    def pair(case: int) -> list[np.ndarray]:
+        spectra = chain.echoes(chain.draw(slice(2 * case, 2 * case + 2), seed), both)
+        images = (chain.grey_levels(chain.envelope(spectra, name)) for name in PROCESSINGS)
+        return [to_host(image).astype(np.uint8) for image in images]
+
+    return dict(zip(PROCESSINGS, np.stack(chain.device.map(pair, cases), axis=1), strict=True))
 
 
 def frame_stack(name: str, frames: Any, shape: tuple[int, int]) -> Array:

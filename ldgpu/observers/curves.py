@@ -65,6 +65,10 @@ class Curve:
                 return Threshold(contrast, contrast / factor, contrast * factor)
         raise InputError(self._out_of_reach(proportion_correct))
 
+    def nearest(self, contrast: float) -> Point:
+        """The measured point whose contrast is nearest, by ratio."""
+        return min(self.points, key=lambda point: abs(math.log(point.contrast / contrast)))
+
     def _out_of_reach(self, wanted: float) -> str:
         images = f" of {self.processing} images" if self.processing else ""
         ends = [

@@ -29,6 +29,7 @@ def gaussian_pulse(
     axial_sigma, lateral_sigma = bandwidth * carrier / _FWHM, _FWHM / (2 * np.pi * lateral_width)
     reach = math.sqrt(-2 * math.log(_MOST_AT_NYQUIST))
     _check_sampled(grid, carrier + reach * axial_sigma, reach * lateral_sigma)
+    _check_fits(grid, _FWHM / (2 * np.pi * axial_sigma), lateral_width)
     kz, kx = frequencies(grid)
     axial = sum(np.exp(-0.5 * ((kz - k) / axial_sigma) ** 2) for k in (carrier, -carrier))
     return _picture(axial * np.exp(-0.5 * (kx / lateral_sigma) ** 2))
@@ -63,10 +64,12 @@ def resampled_pulse(grid: Grid, samples: Any, spacing: tuple[float, float]) -> n
     _check_sampled(grid, np.abs(kz[band.any(1)]).max(), np.abs(kx[band.any(0)]).max())
 
     energy = np.abs(fft.ifft2(spectrum * (band & (kz > 0)[:, None]))) ** 2
-    axial, lateral = (
-        _transform(wanted.ravel(), energy.sum(1 - axis), spacing[axis])
-        for axis, wanted in enumerate(frequencies(grid))
+    profiles = energy.sum(axis=1), energy.sum(axis=0)
+    _check_fits(
+        grid,
+        *((own > own.max() / 4).sum() * step for own, step in zip(profiles, spacing, strict=True)),
     )
+    axial, lateral = map(_transform, map(np.ravel, frequencies(grid)), profiles, spacing)
     transfer = axial @ pulse @ lateral.T
     return _picture(np.where(np.abs(transfer) ** 2 > floor, transfer, 0))
 
@@ -89,4 +92,15 @@ def _check_sampled(grid: Grid, axial: float, lateral: float) -> None:
             raise InputError(
                 f"The grid's {name} spacing of {step * 1e6:.3g} um is too coarse for this pulse. "
                 f"It must be under {0.5e6 / reach:.3g} um."
+            )
+
+
+def _check_fits(grid: Grid, length: float, width: float) -> None:
+    """Refuse a pulse of these FWHMs, in metres, if it would wrap round the periodic grid."""
+    sides = np.multiply(grid.shape, grid.spacing)
+    for name, size, side in zip(("longer", "wider"), (length, width), sides, strict=True):
+        if size > side / 2:
+            raise InputError(
+                f"The pulse, at {size * 1e3:.3g} mm, is {name} than the grid's {side * 1e3:.3g} mm "
+                "can hold. Check its units, or use a larger grid."
             )

@@ -85,11 +85,9 @@ def trace(
     def wanted(search: Search) -> list[float]:
         curves = [search.detectabilities([name]) for name in search.observers]
         missing = [_aim(c, t, _STEP) for c in curves for t in targets if not _crosses(c, t)]
-        return (
-            [min(missing), max(missing)]
-            if missing and max(missing) > _STEP * min(missing)
-            else missing[:1]
-        )
+        if missing and max(missing) > _STEP * min(missing):
+            return [min(missing), max(missing)]
+        return missing[:1]  # a stage's observers are so alike that one contrast often serves both
 
     _advance(searches, measure, wanted)
 
