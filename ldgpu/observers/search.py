@@ -116,8 +116,12 @@ def _bracket(known: dict[float, float], target: float) -> tuple[float | None, fl
 
 
 def _crosses(known: dict[float, float], target: float) -> bool:
+    """Whether two measured points lie about `target`, and near enough to interpolate between."""
     below, above = _bracket(known, target)
-    return bool(below and above and known[below] > _FAINT and known[above] < _OBVIOUS)
+    if not (below and above and known[below] > _FAINT and known[above] < _OBVIOUS):
+        return False
+    nearest = min(target / known[below], known[above] / target)
+    return above / below < _STEP * _OVERSHOOT or nearest < _OVERSHOOT
 
 
 def _aim(known: dict[float, float], target: float, leap: float) -> float:

@@ -29,8 +29,8 @@ def abbey2006_report(result: Abbey2006, claims: Sequence[Claim]) -> Report:
         summary=(
             "Abbey, Zemp, Liu, Lindfors and Insana (Proc. SPIE 6146, 61460O) followed diagnostic "
             "information from tissue to RF data to the envelope image, in five tasks on breast "
-            f"lesions. Of {len(claims)} claims tested here, {counts['holds']} hold, "
-            f"{counts['partly']} hold in part and {counts['does not hold']} do not. The paper "
+            f"lesions. Of {len(claims)} claims tested here, {counts['holds']} held, "
+            f"{counts['partly']} held in part and {counts['does not hold']} did not. The paper "
             "omits several parameters, and two of them were chosen to agree with it."
             + (rough if pairs < PAIRS else "")
         ),

@@ -43,7 +43,7 @@ def task_title(task: Task) -> str:
 
 def maps_figure(tasks: Sequence[Task], maps: Sequence[VarianceMaps]) -> Figure:
     """Each task's two variance maps, and their difference."""
-    figure = new_figure(*((2 * len(tasks) + 1.5, 6.6) if len(tasks) > 1 else (10, 3.2)))
+    figure = new_figure(*((2 * len(tasks) + 1.5, 6.6) if len(tasks) > 1 else (11, 2.9)))
     shape = (3, len(tasks)) if len(tasks) > 1 else (1, 3)
     panels = figure.subplots(*shape, sharex=True, sharey=True, squeeze=False)
     brightest = max(max(pair.benign.max(), pair.malignant.max()) for pair in maps)

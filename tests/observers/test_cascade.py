@@ -5,6 +5,7 @@ from ldgpu.core.errors import InputError
 from ldgpu.observers.cascade import observe
 from ldgpu.observers.exact import exact_performance
 from ldgpu.observers.maps import task_grid
+from ldgpu.observers.performance import detectability
 from ldgpu.observers.system import ImagingSystem
 from ldgpu.observers.tasks import LesionTask, MapTask
 from tests.observers.dense import SYSTEM, small_task
@@ -56,6 +57,14 @@ def test_curves_span_what_is_asked():
     found = observe(small_task(5), SYSTEM, span=(0.55, 0.97), pairs=200)
     for curve in found.curves:
         assert curve.threshold(0.55).contrast < curve.threshold(0.97).contrast / 5
+
+
+def test_thresholds_far_from_the_operating_point_are_as_true():
+    task = LesionTask("spiculation")
+    (curve,) = observe(task, observers="object", span=(0.55, 0.995)).curves
+    for correct in (0.55, 0.7, 0.9, 0.97, 0.995):
+        found = exact_performance(task.maps(curve.threshold(correct).contrast)).detectability
+        assert found == pytest.approx(detectability(correct), rel=0.01)
 
 
 @pytest.mark.parametrize("observer", ["rf", "hotelling"])
