@@ -15,6 +15,7 @@ from scipy import fft
 
 from ldgpu.core.grid import Grid
 from ldgpu.core.regions import Disc, Ring
+from ldgpu.scoring.error_terms import ErrorTerms
 from ldgpu.scoring.gcnr import gcnr
 from ldgpu.scoring.lowpass import lowpass
 from ldgpu.scoring.resolution import SpeckleRegion
@@ -23,7 +24,6 @@ from ldgpu.scoring.uncertainty import (
     difference_interval,
     gcnr_interval,
     look_independent,
-    score_correlation,
 )
 
 WAVELENGTH = 1540 / 8e6
@@ -84,14 +84,16 @@ def measure(blur, trials, contrasts=CONTRASTS, trend=0.0, long_run=2000):
         mean, other_mean = scores.mean(axis=(0, 2))
         outcomes = []
         for trial, (das, compound) in enumerate(zip(*images(0, trials, decibels), strict=True)):
-            first, second = models[trial]
+            errors = [ErrorTerms.of(each[None], LESION, BACKGROUND) for each in (das, compound)]
+            first, second = (a.adapted(b) for a, b in zip(models[trial], errors, strict=True))
             single, other = first.interval(scored(das)), second.interval(scored(compound))
             fwhm = np.maximum(first.fwhm, second.fwhm)
-            r = score_correlation(compound[None], das[None], LESION, BACKGROUND, fwhm)
+            r = errors[0].correlation(errors[1], fwhm)
             paired = difference_interval(other, single, r, least=first.granularity)
             frames, series = runs[trial % len(runs)][0], scores[trial % len(runs), 0]
-            independent = look_independent(frames, region, series, first)
-            several = gcnr_interval(series, first, independent=independent)
+            pooled = first.adapted(ErrorTerms.of(frames, LESION, BACKGROUND))
+            independent = look_independent(frames, region, series, pooled)
+            several = gcnr_interval(series, pooled, independent=independent)
             outcomes.append(
                 {
                     "one image": covers(single, mean),
@@ -108,7 +110,7 @@ def measure(blur, trials, contrasts=CONTRASTS, trend=0.0, long_run=2000):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=400)
+    parser.add_argument("--trials", type=int, default=300)
     trials = parser.parse_args().trials
     cases = [(blur, CONTRASTS, 0.0) for blur in BLURS] + [(0, (0, -6), 6.0), (1, (0, -6), 6.0)]
     for index, (blur, contrasts, trend) in enumerate(cases):

@@ -97,7 +97,9 @@ class Comparison:
             frames = self.images[name]
             return to_host(gcnr(frames, *self.lesion.masks, **self.binning, device=self.device))
         except InputError as error:
-            raise InputError(f"Cannot score {name}. {error}") from error
+            raise InputError(
+                f"Cannot score {name} on lesion {self.lesion.name}. {error}"
+            ) from error
 
     def _fit_model(self, name: str) -> None:
         try:
@@ -165,7 +167,7 @@ class Comparison:
             measures["autoinformation"] = lambda: autoinformation_width(
                 frames, speckle.grid, speckle.mask, device=device
             )
-        columns = {}
+        columns: Columns = {}
         for kind, measure in measures.items():
             try:
                 widths = measure()

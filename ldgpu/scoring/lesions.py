@@ -30,7 +30,11 @@ class Lesion:
     @cached_property
     def pair(self) -> RegionPair:
         """The pixels of both."""
-        return RegionPair.from_masks(*self.masks, self.grid.shape)
+        masks = self.masks
+        try:
+            return RegionPair.from_masks(*masks, self.grid.shape)
+        except InputError as error:
+            raise InputError(f"Cannot score lesion {self.name}. {error}") from error
 
     @cached_property
     def speckle(self) -> SpeckleRegion:

@@ -53,7 +53,7 @@ def checked_images(images: Any) -> Array:
     if isinstance(images, Images):
         raise InputError(f"Choose one method's images, such as images[{next(iter(images))!r}].")
     if np.ma.isMaskedArray(images) and images.dtype.kind != "c":
-        images = images.astype(exact_float(images.dtype)).filled(np.nan)
+        images = np.ma.filled(images.astype(exact_float(images.dtype)), np.nan)
     try:
         array = images if on_device(images) else np.asarray(images)
     except ValueError as error:

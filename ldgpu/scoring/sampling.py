@@ -1,6 +1,6 @@
 """How gCNR scatters from one speckle pattern to the next: its floor, and one image's interval."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from ldgpu.core.arrays import Array, to_host
 from ldgpu.core.errors import InputError
 from ldgpu.core.grid import AnyGrid
 from ldgpu.core.regions import as_region
+from ldgpu.scoring.error_terms import ErrorTerms
 from ldgpu.scoring.histograms import Bins
 from ldgpu.scoring.pixels import RegionPair, checked_images
 from ldgpu.scoring.resolution import SpeckleRegion
@@ -21,6 +22,8 @@ SAMPLED_FRAMES = 8
 
 # The contrasts of the trial lesions, in standard deviations: from none to a gCNR of 1.
 _SHIFTS = np.concatenate([[0, 0.1, 0.2, 0.35], np.arange(0.5, 2, 0.25), np.arange(2, 9.1, 0.5)])
+_MODEL_ERROR = 0.4  # how far off the surrogates' variance typically is, as a natural logarithm
+_LEAST_SPREAD = 0.7  # that of unfiltered Rayleigh speckle at high contrast
 
 
 class Interval(NamedTuple):
@@ -39,11 +42,13 @@ class SamplingModel:
         scores: (lesion, draw).
         fwhm: The speckle's (axial, lateral) width, in pixels.
         granularity: What one pixel can change the score by. No interval is narrower.
+        spread: How much more the images' own gCNR scatters than the surrogates'.
     """
 
     scores: np.ndarray
     fwhm: np.ndarray
     granularity: float
+    spread: float = 1.0
 
     @property
     def floor(self) -> float:
@@ -57,7 +62,7 @@ class SamplingModel:
 
     def deviation(self, score: float) -> float:
         """The standard deviation between realizations whose mean gCNR is `score`."""
-        return float(np.interp(score, self._means, self.scores.std(axis=1)))
+        return self.spread * float(np.interp(score, self._means, self.scores.std(axis=1)))
 
     def interval(self, score: Any) -> Interval:
         """The long-run means that could well have given one image this `score` (Neyman's rule)."""
@@ -68,9 +73,23 @@ class SamplingModel:
             known, means = (np.append(each[0] - 1, each) for each in (quantiles, self._means))
             return np.interp(score, known[known < 1], means[known < 1], right=beyond)
 
-        low = np.minimum(invert(most, None), score - self.granularity)
-        high = np.maximum(invert(least, 1.0), score + self.granularity)
-        return Interval(score, low.clip(0, 1), high.clip(0, 1))
+        down = np.maximum(self.spread * (score - invert(most, None)), self.granularity)
+        up = np.maximum(self.spread * (invert(least, 1.0) - score), self.granularity)
+        return Interval(score, np.maximum(score - down, 0), np.minimum(score + up, 1))
+
+    def adapted(self, errors: ErrorTerms) -> "SamplingModel":
+        """The model with its `spread` moved towards what the images' own `errors` show.
+
+        Speckle is not Gaussian (its nulls are smaller than its peaks), and a lesion's may differ
+        from the background's. The errors see that, but are noisy, so each is weighted by its
+        precision. Near the floor the errors are fitted to noise, and say nothing.
+        """
+        plain, (variance, noise) = replace(self, spread=1.0), errors.variance(self.fwhm)
+        expected = plain.deviation(errors.gcnr) ** 2
+        if errors.gcnr < 2 * self.floor or min(variance, expected) <= 0:
+            return plain
+        trust = _MODEL_ERROR**2 / (_MODEL_ERROR**2 + noise)
+        return replace(self, spread=max((variance / expected) ** (trust / 2), _LEAST_SPREAD))
 
     @property
     def _means(self) -> np.ndarray:
@@ -128,7 +147,8 @@ def sampling_model(
         return scores
 
     scores = np.hstack(surrogate.map_draws(score_lesions, regions.pixels, grid.shape[1], seed))
-    return SamplingModel(scores, surrogate.fwhm, regions.granularity)
+    model = SamplingModel(scores, surrogate.fwhm, regions.granularity)
+    return model.adapted(ErrorTerms.of(frames, lesion, background))
 
 
 def sample_frames(frames: Array) -> np.ndarray:

@@ -87,6 +87,11 @@ def score(
         rows = [pd.DataFrame(each.columns(name)) for each in comparisons for name in images]
     table = pd.concat(rows, ignore_index=True).astype({"detectable": "boolean"})
     table.attrs["notes"] = list(dict.fromkeys(note for c in comparisons for note in c.notes))
+    if images.display(options.reference) == "linear":
+        table.attrs["notes"].append(
+            f"{options.reference} does not hold echo amplitudes, so CR, CNR and SNR describe its "
+            "stored values (grey levels, for example) and not the echoes."
+        )
     table.attrs["settings"] = {
         "version": VERSION,
         "regions": [each.describe() for each in lesions],
@@ -113,7 +118,7 @@ def _as_images(images: Any, grid: AnyGrid | None) -> Images:
     if len({len(array) for array in arrays.values()}) > 1:
         counts = ", ".join(f"{name} has {len(array)}" for name, array in arrays.items())
         raise InputError(f"Methods are compared on the same frames, but {counts}.")
-    return Images(arrays, grid)
+    return Images(arrays, grid, images.settings if isinstance(images, Images) else {})
 
 
 def _further(scores: str | Sequence[str]) -> tuple[str, ...]:

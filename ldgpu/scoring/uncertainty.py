@@ -8,7 +8,7 @@ from ldgpu.backends.cpu.device import Cpu
 from ldgpu.core import checks
 from ldgpu.core.arrays import Array, to_host
 from ldgpu.core.errors import InputError
-from ldgpu.scoring.ideal_observer import ideal_observer
+from ldgpu.scoring.error_terms import ErrorTerms
 from ldgpu.scoring.pixels import as_rows
 from ldgpu.scoring.resolution import SpeckleRegion
 from ldgpu.scoring.sampling import Interval, SamplingModel, sample_frames
@@ -33,9 +33,14 @@ def mean_interval(values: Any, *, least: float = 1e-6) -> Interval:
 def gcnr_interval(scores: np.ndarray, model: SamplingModel, *, independent: bool) -> Interval:
     """The interval of the mean of frames' `scores`. Dependent frames count as one image."""
     single = model.interval(scores.mean())
-    if not independent or len(scores) < 2:
+    return realizations_interval(scores, single, least=model.granularity) if independent else single
+
+
+def realizations_interval(scores: np.ndarray, single: Interval, *, least: float) -> Interval:
+    """The interval of the mean of independent gCNR `scores`, given that of a `single` image."""
+    if len(scores) < 2:
         return single
-    mean, low, high = mean_interval(scores, least=model.granularity)
+    mean, low, high = mean_interval(scores, least=least)
     if mean > _SKEWED_ABOVE:
         low = min(low, mean - (mean - single.low) / np.sqrt(len(scores)))
         high = max(high, mean + (single.high - mean) / np.sqrt(len(scores)))
@@ -60,33 +65,11 @@ def difference_interval(
 def score_correlation(
     first: Array, second: Array, lesion: np.ndarray, background: np.ndarray, fwhm: np.ndarray
 ) -> float:
-    """A cautious estimate of how two methods' gCNR vary together, from their (frame, z, x) images.
-
-    gCNR is the ideal observer's hit rate less its false alarm rate, so its error is a sum over
-    that observer's decisions. Those are averaged over patches larger than the speckle, of `fwhm`
-    pixels, and correlated. The result is lowered by its own standard error.
-    """
-    from scipy.ndimage import gaussian_filter
-
-    sigma = np.maximum(0.6 * fwhm, 0.5)
-
-    def errors(images: Array) -> np.ndarray:
-        decisions = ideal_observer(
-            sample_frames(images), lesion, background, device="cpu"
-        ).decisions
-        terms = np.zeros(decisions.shape, np.float32)
-        for mask, sign in ((lesion, 1), (background, -1)):
-            inside = decisions[:, mask]
-            terms[:, mask] = sign * (inside - inside.mean(axis=1, keepdims=True)) / inside.shape[1]
-        return gaussian_filter(terms, (0, *sigma), mode="constant").astype(np.float64).ravel()
-
-    one, other = errors(first), errors(second)
-    if not (scale := np.linalg.norm(one) * np.linalg.norm(other)):
-        return 0.0
-    sizes = np.array([lesion.sum(), background.sum()], float)
-    patches = (1 / sizes).sum() ** 2 / (sizes**-3).sum() / (2.5 * np.pi * sigma.prod())
-    fisher = np.arctanh(np.clip(one @ other / scale, 0, 1 - 1e-9))
-    return max(float(np.tanh(fisher - 1 / np.sqrt(max(patches - 1, 1)))), 0.0)
+    """How the gCNR of two methods' (frame, z, x) images, in speckle of `fwhm` pixels, correlate."""
+    one, other = (
+        ErrorTerms.of(sample_frames(each), lesion, background) for each in (first, second)
+    )
+    return one.correlation(other, fwhm)
 
 
 def look_independent(

@@ -1,6 +1,6 @@
 """From a file of images to files of scores."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,7 +21,7 @@ from ldgpu.scoring.table import score
 if TYPE_CHECKING:
     import pandas as pd
 
-Extent = tuple[float, float]
+Extent = tuple[float, ...]
 _PICTURES = (".png", ".pdf")
 
 
@@ -45,16 +45,19 @@ def read_for_scoring(
     """Some `methods` of a file, or all. `x` and `z` place a bare array's first and last pixels."""
     if (x is None) != (z is None):
         raise InputError("Give both --x and --z, or neither.")
+    if x and z and len(x + z) != 4:
+        raise InputError("--x and --z take no step here: the image's size sets it.")
     made: list[Grid] = []
 
     def grid(shape: tuple[int, int]) -> Grid:
         assert x is not None and z is not None
-        made.append(Grid(x=np.linspace(*x, shape[1]), z=np.linspace(*z, shape[0])))
+        made.append(Grid(x=np.linspace(x[0], x[1], shape[1]), z=np.linspace(z[0], z[1], shape[0])))
         return made[-1]
 
+    names: Sequence[str | None] = methods or [None]
     parts = [
         read_images(path, name=name, grid=x and grid, axes=axes, allow_external=allow_external)
-        for name in methods or [None]
+        for name in names
     ]
     if x and not made:
         raise InputError(f"{path} states its own grid, {parts[0].grid}. Leave out --x and --z.")
@@ -67,7 +70,7 @@ def read_for_scoring(
 
 def score_file(
     path: Path,
-    regions: dict[str, Sequence[str]],
+    regions: Mapping[str, Sequence[str]],
     outputs: Sequence[Path] = (),
     *,
     reading: dict[str, Any],

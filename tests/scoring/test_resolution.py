@@ -42,12 +42,12 @@ def test_speckle_intensity_has_the_square_of_the_fields_correlation(scale):
     assert in_pixels(widths) == pytest.approx((4, 6), rel=0.03)
 
 
-@pytest.mark.parametrize("ranks", [False, True])
+@pytest.mark.parametrize(("ranks", "span"), [(False, 60), (True, 20)])  # the documented limits
 @pytest.mark.parametrize("region", REGIONS[:2])
-@pytest.mark.parametrize(
-    "decibels", [np.linspace(0, -30, 128), 10 * np.exp(-(np.linspace(-3, 3, 128) ** 2))]
-)
-def test_attenuation_and_a_focal_band_leave_the_width_alone(decibels, region, ranks):
+@pytest.mark.parametrize("focal", [False, True])
+def test_attenuation_and_a_focal_band_leave_the_width_alone(focal, region, ranks, span):
+    depth = np.linspace(0, 1, 128)
+    decibels = 10 * np.exp(-((6 * depth - 3) ** 2)) if focal else -span * depth
     speckle = envelope(2, (8, *GRID.shape), (4, 6))
     level, trended = (
         in_pixels(speckle_fwhm(images, GRID, region, ranks=ranks, device="cpu"))

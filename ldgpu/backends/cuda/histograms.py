@@ -10,6 +10,7 @@ C_TYPES = {4: "float", 8: "double"}
 
 _BINNINGS = ("equal-share", "uniform", "given")  # in the order of the kernel's enum
 _STATIC_SHARED_BYTES = 1024  # more than the kernel declares
+_SHARED_BYTES_ON_ANY_GPU = 48 << 10
 
 
 def histograms(
@@ -27,7 +28,8 @@ def histograms(
         pixels = cupy.arange(images.shape[1], dtype=np.int64)
     size = len(pixels)
     below, distance = cupy.empty((count, 2, bins + 1), np.int32), cupy.empty(count, np.float64)
-    in_shared = size * images.itemsize <= _shared_limit()
+    shared_bytes = size * images.itemsize
+    in_shared = _fits_in_shared_memory(shared_bytes + _STATIC_SHARED_BYTES)
     keep = ordered is not None
     if ordered is None:
         ordered = cupy.empty((1, 1) if in_shared else (count, size), images.dtype)
@@ -38,14 +40,15 @@ def histograms(
         (_threads(size),),
         *(images, np.int64(images.shape[1]), pixels, lesion_size, size - lesion_size),
         *(bins, _BINNINGS.index(binning), int(keep), ordered, edges, below, distance),
-        shared_bytes=size * images.itemsize if in_shared else 0,
+        shared_bytes=shared_bytes if in_shared else 0,
     )
     return below, distance
 
 
-def _shared_limit() -> int:
-    attributes = runtime.cupy().cuda.Device().attributes
-    return attributes["MaxSharedMemoryPerBlockOptin"] - _STATIC_SHARED_BYTES
+def _fits_in_shared_memory(size: int) -> bool:
+    if size <= _SHARED_BYTES_ON_ANY_GPU:
+        return True
+    return size <= runtime.cupy().cuda.Device().attributes["MaxSharedMemoryPerBlockOptin"]
 
 
 def _threads(size: int) -> int:

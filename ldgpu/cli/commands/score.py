@@ -7,41 +7,37 @@ from typing import Annotated, Any
 import typer
 
 from ldgpu.cli import options, terminal
+from ldgpu.cli.groups import with_options
+from ldgpu.cli.options import option, span
 from ldgpu.cli.reading import AllowExternal
 from ldgpu.core.errors import InputError
-from ldgpu.core.units import parse_quantity
-
-
-def _option(name: str, metavar: str | None, text: str, panel: str) -> Any:
-    return typer.Option(*name.split(), metavar=metavar, help=text, rich_help_panel=panel)
-
 
 Lesions = Annotated[
-    list[str], _option("--lesion", "REGION", "Repeat it for several lesions.", "Regions")
+    list[str], option("--lesion", "REGION", "Repeat it for several lesions.", "Regions")
 ]
 Backgrounds = Annotated[
-    list[str], _option("--background", "REGION", "One for all lesions, or one each.", "Regions")
+    list[str], option("--background", "REGION", "One for all lesions, or one each.", "Regions")
 ]
 Speckles = Annotated[
     list[str] | None,
-    _option("--speckle", "REGION", "Where to measure speckle, if not the background.", "Regions"),
+    option("--speckle", "REGION", "Where to measure speckle, if not the background.", "Regions"),
 ]
 Methods = Annotated[
     list[str] | None,
-    _option("--method --name", "NAME", "A method or array to read. Default: all.", "Reading"),
+    option("--method --name", "NAME", "A method or array to read. Default: all.", "Reading"),
 ]
 X = Annotated[
-    str | None, _option("--x", "-5mm:5mm", "First and last column, if not in the file.", "Reading")
+    str | None, option("--x", "-5mm:5mm", "First and last column, if not in the file.", "Reading")
 ]
 Z = Annotated[
-    str | None, _option("--z", "15mm:25mm", "First and last row, if not in the file.", "Reading")
+    str | None, option("--z", "15mm:25mm", "First and last row, if not in the file.", "Reading")
 ]
 Axes = Annotated[
-    str | None, _option("--axes", "z,x,frame", "The order of a bare array's axes.", "Reading")
+    str | None, option("--axes", "z,x,frame", "The order of a bare array's axes.", "Reading")
 ]
 Scores = Annotated[
     list[str] | None,
-    _option(
+    option(
         "--score",
         "NAME",
         "A further score: gcnr_ecdf, minimum_error, roc_area, kolmogorov, kullback_leibler, "
@@ -51,14 +47,14 @@ Scores = Annotated[
 ]
 Reference = Annotated[
     str | None,
-    _option("--reference", "NAME", "The method to compare with. Default: das.", "Scoring"),
+    option("--reference", "NAME", "The method to compare with. Default: das.", "Scoring"),
 ]
 Match = Annotated[
-    str, _option("--match", "WHERE", "Match histograms in: image, background or none.", "Scoring")
+    str, option("--match", "WHERE", "Match histograms in: image, background or none.", "Scoring")
 ]
 Independent = Annotated[
     bool | None,
-    _option(
+    option(
         "--independent/--cine",
         None,
         "Whether frames are independent speckle realizations. Default: judged from the frames.",
@@ -66,45 +62,73 @@ Independent = Annotated[
     ),
 ]
 Bins = Annotated[
-    int | None, _option("--bins", "N", "Default: the cube root of the pixel count.", "Scoring")
+    int | None, option("--bins", "N", "Default: the cube root of the pixel count.", "Scoring")
 ]
-Binning = Annotated[str, _option("--binning", "RULE", "equal-share or uniform.", "Scoring")]
+Binning = Annotated[str, option("--binning", "RULE", "equal-share or uniform.", "Scoring")]
 Outputs = Annotated[
     list[Path] | None,
-    _option(
+    option(
         "--output -o",
         "FILE",
         "The table (.csv, .json) or a picture of the regions (.png, .pdf). It can be repeated.",
         "Output",
     ),
 ]
-PerFrame = Annotated[bool, _option("--per-frame", None, "A row for each frame.", "Output")]
-AsJson = Annotated[bool, _option("--json", None, "Print JSON instead of a table.", "Output")]
-AsCsv = Annotated[bool, _option("--csv", None, "Print CSV instead of a table.", "Output")]
+PerFrame = Annotated[bool, option("--per-frame", None, "A row for each frame.", "Output")]
+AsJson = Annotated[bool, option("--json", None, "Print JSON instead of a table.", "Output")]
+AsCsv = Annotated[bool, option("--csv", None, "Print CSV instead of a table.", "Output")]
 
 
-def score(
-    images: Annotated[Path, typer.Argument(help="ldgpu, UFF, NumPy, MATLAB, HDF5, PNG or TIFF.")],
-    lesion: Lesions,
-    background: Backgrounds,
-    speckle: Speckles = None,
+def _regions(
+    lesion: Lesions, background: Backgrounds, speckle: Speckles = None
+) -> dict[str, list[str]]:
+    return {"lesion": lesion, "background": background, "speckle": speckle or []}
+
+
+def _reading(
     method: Methods = None,
     x: X = None,
     z: Z = None,
     axes: Axes = None,
     allow_external: AllowExternal = False,
+) -> dict[str, Any]:
+    extent = {"x": span(x, "length"), "z": span(z, "length")}
+    return {"methods": method or [], **extent, "axes": axes, "allow_external": allow_external}
+
+
+def _scoring(
     scores: Scores = None,
     reference: Reference = None,
     match: Match = "image",
     independent: Independent = None,
     bins: Bins = None,
     binning: Binning = "equal-share",
-    output: Outputs = None,
     per_frame: PerFrame = False,
-    as_json: AsJson = False,
-    as_csv: AsCsv = False,
     seed: options.Seed = 0,
     device: options.Device = "auto",
+) -> dict[str, Any]:
+    return {
+        "scores": [name.strip() for text in scores or [] for name in text.split(",")],
+        "reference": reference,
+        "match": match,
+        "independent": independent,
+        "bins": bins,
+        "binning": binning,
+        "per_frame": per_frame,
+        "seed": seed,
+        "device": device,
+    }
+
+
+@with_options(regions=_regions, reading=_reading, scoring=_scoring)
+def score(
+    images: Annotated[Path, typer.Argument(help="ldgpu, UFF, NumPy, MATLAB, HDF5, PNG or TIFF.")],
+    regions: dict[str, list[str]],
+    reading: dict[str, Any],
+    scoring: dict[str, Any],
+    output: Outputs = None,
+    as_json: AsJson = False,
+    as_csv: AsCsv = False,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Score lesions: gCNR with its interval and floor, resolution, contrast, CNR and SNR.
@@ -125,26 +149,10 @@ def score(
     with terminal.progress_bars() as progress:
         table = score_file(
             images,
-            {"lesion": lesion, "background": background, "speckle": speckle or []},
+            regions,
             output or [],
-            reading={
-                "methods": method or [],
-                "x": _extent("--x", x),
-                "z": _extent("--z", z),
-                "axes": axes,
-                "allow_external": allow_external,
-            },
-            scoring={
-                "scores": [name.strip() for text in scores or [] for name in text.split(",")],
-                "reference": reference,
-                "match": match,
-                "independent": independent,
-                "per_frame": per_frame,
-                "bins": bins,
-                "binning": binning,
-                "seed": seed,
-                "device": device,
-            },
+            reading=reading,
+            scoring=scoring,
             overwrite=overwrite,
             progress=progress,
         )
@@ -155,11 +163,3 @@ def score(
     else:
         terminal.print_table(*score_rows(table))
         print("", *score_notes(table), sep="\n")
-
-
-def _extent(option: str, text: str | None) -> tuple[float, float] | None:
-    if text is None:
-        return None
-    if len(ends := text.split(":")) != 2:
-        raise InputError(f"Cannot read {option} {text!r}. Write its two ends, as in -5mm:5mm.")
-    return parse_quantity(ends[0], "length"), parse_quantity(ends[1], "length")
