@@ -120,7 +120,8 @@ class Items:
         if not _STARTS_AS_NUMBER.match(text := value.strip()):
             return self._variable(text, dimension)
         if count and len(ends := text.split(" to ")) == 2:
-            return np.linspace(*(self._evaluate(end, dimension, 0) for end in ends), num=count)
+            first, last = (self._evaluate(end, dimension, 0) for end in ends)
+            return np.linspace(first, last, count)
         if dimension:
             return parse_quantity(text, dimension)
         try:

@@ -60,7 +60,7 @@ def list_arrays(root: Node) -> list[dict[str, Any]]:
 def description_template(arrays: list[dict[str, Any]]) -> str:
     """TOML with a gap for each fact. Only the largest array's name is filled in."""
     readable = [entry for entry in arrays if "shape" in entry]
-    unknown = {"name": "?", "shape": [0, 0], "type": ""}
+    unknown: dict[str, Any] = {"name": "?", "shape": [0, 0], "type": ""}
     largest = max(readable, key=lambda entry: math.prod(entry["shape"]), default=unknown)
     return _TEMPLATE.format(
         name=json.dumps(largest["name"], ensure_ascii=False),

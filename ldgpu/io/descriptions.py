@@ -72,7 +72,9 @@ def read_described(root: Node, description: Mapping[str, Any]) -> ChannelData:
     is_iq, rate = samples.dtype.kind == "c", items.positive("sampling_frequency", "frequency")
     carrier = None
     if is_iq or "demodulation_frequency" in items:
-        carrier = checks.number("It", items.vector("demodulation_frequency", "frequency"))
+        carrier = checks.number(
+            "demodulation_frequency", items.vector("demodulation_frequency", "frequency")
+        )
     data = ChannelData(
         samples,
         probe,
@@ -143,7 +145,10 @@ def _read_samples(items: Items, lengths: dict[str, int]) -> LazyFrames:
         if others.keys() != arrays.keys():
             raise InputError("samples and imaginary must match the same frames and transmits.")
         arrays = {key: array.with_imaginary(others[key].array()) for key, array in arrays.items()}
-    parts = {key: _arranged(array, axes, lengths, items.root) for key, array in arrays.items()}
+    parts = {
+        key: arranged(array, _axes_of(array, axes, items.root), lengths=lengths, pieces=len(arrays))
+        for key, array in arrays.items()
+    }
     if len(parts) == 1:
         return next(iter(parts.values()))
     rows = [list(keys) for _, keys in groupby(parts, key=lambda key: key[0])]
@@ -152,13 +157,10 @@ def _read_samples(items: Items, lengths: dict[str, int]) -> LazyFrames:
     return stacked([[parts[key] for key in keys] for keys in rows], pattern)
 
 
-def _arranged(
-    array: StoredArray, axes: list[str], lengths: dict[str, int], root: Node
-) -> LazyFrames:
-    # MATLAB drops trailing axes of length 1.
-    if root.is_matlab and set(axes[array.ndim :]) <= {"frame", "transmit"}:
-        axes = axes[: array.ndim]
-    return arranged(array, axes, lengths=lengths)
+def _axes_of(array: StoredArray, axes: list[str], root: Node) -> list[str]:
+    """MATLAB drops trailing axes of length 1."""
+    were_dropped = root.is_matlab and set(axes[array.ndim :]) <= {"frame", "transmit"}
+    return axes[: array.ndim] if were_dropped else axes
 
 
 def _read_probe(items: Items, channels: int) -> Probe:

@@ -31,6 +31,8 @@ def arranged(
     axes: Sequence[str],
     order: Sequence[str] = CHANNEL_AXES,
     lengths: Mapping[str, int] | None = None,
+    *,
+    pieces: int = 1,
 ) -> LazyFrames:
     """The frames of `array`, with the axes `order`. Those that it lacks get length 1.
 
@@ -40,6 +42,7 @@ def arranged(
             "iq" of length 2 holds the real and the imaginary part, and "" is one of length 1.
         order: The axes wanted, "frame" first.
         lengths: Known lengths by name, which split an axis "a*b".
+        pieces: How many arrays like it make up the acquisition, and so share the reading ahead.
     """
     if len(axes) != array.ndim:
         raise InputError(f"{array.name} has shape {array.shape}, not ({', '.join(axes)}).")
@@ -54,7 +57,8 @@ def arranged(
     limits.check_frames(array.name, shape, dtype)
     if order == CHANNEL_AXES:
         limits.check_channels(*shape[1:3])
-    read_stored = _frame_reader(array, axes.index("frame") if "frame" in axes else None)
+    frame_axis = axes.index("frame") if "frame" in axes else None
+    read_stored = _frame_reader(array, frame_axis, _BLOCK_BYTES // pieces)
 
     def read(index: int) -> np.ndarray:
         frame = read_stored(index).reshape(tuple(sizes.values())).transpose(permutation)
@@ -86,13 +90,13 @@ def _split_lengths(
     return sizes
 
 
-def _frame_reader(array: StoredArray, axis: int | None) -> Callable[[int], np.ndarray]:
+def _frame_reader(array: StoredArray, axis: int | None, budget: int) -> Callable[[int], np.ndarray]:
     """Reads one frame. Frames that share chunks are read together, and kept for the next call."""
     whole = (slice(None),) * array.ndim
     if axis is None:
         return lambda index: array.read(whole)
     frame_bytes = math.prod(array.shape) // array.shape[axis] * array.dtype.itemsize
-    span = max(min(array.grain[axis], _BLOCK_BYTES // frame_bytes), 1)
+    span = max(min(array.grain[axis], budget // frame_bytes), 1)
 
     def read_block(first: int) -> np.ndarray:
         return array.read((*whole[:axis], slice(first, first + span), *whole[axis + 1 :]))

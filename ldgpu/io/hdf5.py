@@ -12,6 +12,7 @@ import numpy as np
 
 from ldgpu.core.errors import InputError
 from ldgpu.io import limits
+from ldgpu.io.interrupts import interrupt_afterwards
 from ldgpu.io.sources import Source
 from ldgpu.io.tree import Node, StoredArray, as_complex, complex_type, working_type
 
@@ -32,7 +33,7 @@ class ExternalDataError(InputError):
 @contextmanager
 def open_hdf5(source: Source, *, is_matlab: bool, allow_external: bool) -> Iterator[Node]:
     """The root of an HDF5 file."""
-    with _open(source) as file:
+    with interrupt_afterwards(), _open(source) as file:
         yield Hdf5Node(file["/"], "", source, is_matlab, allow_external)
 
 
@@ -81,7 +82,7 @@ class Hdf5Node(Node):
 
     def _follow(self, group: Any, name: str, path: str, followed: list[str]) -> Any:
         """Resolve one link by hand, because HDF5 would follow a soft link out of the file."""
-        if name == ".":
+        if name == "." or isinstance(group, h5py.ExternalLink):
             return group
         if not isinstance(group, h5py.Group) or not group.id.links.exists(name.encode()):
             return None
@@ -99,9 +100,12 @@ class Hdf5Node(Node):
         return group[name]
 
     def attribute(self, name: str) -> Any:
-        if isinstance(self.item, h5py.ExternalLink):
+        if isinstance(self.item, h5py.ExternalLink) or name not in self.item.attrs:
             return None
-        return self.item.attrs.get(name)
+        # HDF5 can crash on reading a damaged type of variable length that is not text.
+        dtype = self.item.attrs.get_id(name).dtype
+        is_plain = dtype.kind in "biufS" or h5py.check_string_dtype(dtype)
+        return self.item.attrs[name] if is_plain else None
 
     def get(self, path: str) -> Node | None:
         node: Node | None = self
@@ -154,6 +158,7 @@ class Hdf5Node(Node):
             limits.check_declared(self.path, shape, dataset.dtype, size)
         reference = dataset.ref
 
+        @interrupt_afterwards()
         def read(key: tuple[slice, ...]) -> np.ndarray:
             if dataset.id.valid:
                 return _as_numbers(dataset[key], dtype)

@@ -6,6 +6,7 @@ import numpy as np
 
 from ldgpu.core import checks
 from ldgpu.core.errors import InputError
+from ldgpu.core.grid import AnyGrid
 from ldgpu.core.images import Images
 from ldgpu.io import native, picmus, uff
 from ldgpu.io.channel_files import find_channel_data
@@ -56,6 +57,16 @@ def read_images(
         if name is not None:
             images = replace(images, arrays={name: images[checks.one_of("image", name, images)]})
         return _in_memory(images)
+
+
+def read_grid(path: AnyPath) -> AnyGrid:
+    """The grid of a PICMUS scan file, or of any image file that states one."""
+    with open_tree(path) as root:
+        if grid := picmus.read_grid(root):
+            return grid
+        if found := find_images(root):
+            return found[1].grid
+        raise InputError("It is neither a PICMUS scan nor an image file that states its grid.")
 
 
 def find_images(root: Node, name: str | None = None) -> tuple[str, Images] | None:

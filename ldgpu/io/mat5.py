@@ -137,7 +137,7 @@ class _Matrix(Node):
     def _members(self, path: str, names: list[str], body: Iterator[_Element]) -> dict[str, Node]:
         members: dict[str, Node] = {}
         for name, (_, content) in zip(names, islice(body, len(names)), strict=True):
-            load = partial(memoryview, content)
+            load = content.toreadonly
             if member := _Matrix.parse(f"{path}/{name}", self.order, self.source, content, load):
                 members[name] = member
         return members

@@ -32,10 +32,24 @@ class Recording:
 
 
 def find_channel_data(root: Node) -> dict[str, Recording]:
-    """Each array that fits a struct with the fields fs and pitch, by the array's name."""
+    """Each array that fits a struct with the fields fs and pitch, by the array's name.
+
+    The two lie side by side, at the top or within one struct.
+    """
     if not root.is_matlab:
         return {}
-    variables = list(filter(None, map(root.child, root.names())))
+    variables = _members(root)
+    if found := _recordings(variables):
+        return found
+    inner = (_recordings(_members(node)) for node in variables if "1" not in node.names())
+    return {name: recording for found in inner for name, recording in found.items()}
+
+
+def _members(node: Node) -> list[Node]:
+    return list(filter(None, map(node.child, node.names())))
+
+
+def _recordings(variables: list[Node]) -> dict[str, Recording]:
     structs = {node.path: found for node in variables if (found := _structs(node, variables))}
     recordings = {}
     for node in variables:
@@ -45,6 +59,10 @@ def find_channel_data(root: Node) -> dict[str, Recording]:
             label = node.path if len(chosen) == 1 else f"{node.path}+{name}"
             recordings[label] = Recording(node, structs[name])
     return recordings
+
+
+def _holds_delays(node: Node) -> bool:
+    return node.path.rpartition("/")[2].lower() in _DELAY_NAMES
 
 
 def _suffix(name: str) -> str:
@@ -57,7 +75,7 @@ def _entries(node: Node) -> list[Node]:
 
 def _structs(node: Node, variables: list[Node]) -> list[Node]:
     """`node`'s structs with lower-case fields, since MUST ignores case. Delays may lie beside."""
-    beside = next((other for other in variables if other.path.lower() in _DELAY_NAMES), None)
+    beside = next((other for other in variables if _holds_delays(other)), None)
     structs: list[Node] = []
     for entry in _entries(node):
         if not {"fs", "pitch"} <= {name.lower() for name in entry.names()}:
@@ -77,7 +95,7 @@ def _is_table(node: Node) -> bool:
 
 def _fits(node: Node, struct: Node) -> bool:
     array = _entries(node)[0].stored()
-    if array is None or not 2 <= array.ndim <= 4 or node.path.lower() in _DELAY_NAMES:
+    if array is None or not 2 <= array.ndim <= 4 or _holds_delays(node):
         return False
     length, elements = array.shape[:2]
     if length < _FEWEST_SAMPLES or elements < 2 or elements != struct.number("nelements", elements):
@@ -153,7 +171,10 @@ def _read_samples(node: Node, transmits: int) -> tuple[LazyFrames, tuple[str, ..
     cells = [cell.array() for cell in _entries(node)]
     array = cells[0]
     if len(cells) > 1:
-        parts = [arranged(cell, ("time", "element", "frame")[: cell.ndim]) for cell in cells]
+        parts = [
+            arranged(cell, ("time", "element", "frame")[: cell.ndim], pieces=len(cells))
+            for cell in cells
+        ]
         samples = stacked([parts] if transmits > 1 else [[part] for part in parts], node.path)
     elif transmits > 1 or array.ndim == 4:
         samples = arranged(array, ("time", "element", "transmit", "frame")[: array.ndim])

@@ -24,6 +24,7 @@ from ldgpu.core.transmits import (
 )
 from ldgpu.io import limits
 from ldgpu.io.frames import CHANNEL_AXES, IMAGE_AXES, arranged, last_axes, scattered
+from ldgpu.io.interrupts import interrupt_afterwards
 from ldgpu.io.tree import Node
 from ldgpu.io.writing import append_frames, dataset_name, each_frame, json_text
 
@@ -59,7 +60,8 @@ def write_channel_data(file: h5py.File, data: ChannelData, progress: Progress) -
     samples = file.create_dataset("samples", data.shape, data.samples.dtype)
     samples.attrs["axes"] = ", ".join(CHANNEL_AXES)
     for index, frame in each_frame(data.samples, progress):
-        samples[index] = frame
+        with interrupt_afterwards():
+            samples[index] = frame
     _declare(file, "channel_data")
 
 

@@ -96,7 +96,7 @@ def read_images(root: Node, name: str | None = None) -> Images | None:
     is_transposed = stored.shape[-2:] == grid.shape[::-1]  # as MATLAB writes [z, x]
     axes = last_axes(stored, ("frame", "x", "z") if is_transposed else IMAGE_AXES)
     frames = arranged(stored, axes, IMAGE_AXES)
-    counts = group.vector("number_plane_waves") if "number_plane_waves" in group else []
+    counts = group.vector("number_plane_waves") if "number_plane_waves" in group else np.zeros(0)
     if len(frames) == 1 or len(set(counts)) != len(frames):
         return Images({"image": frames}, grid)
     return Images({f"{n:g}_plane_waves": _one(frames, i) for i, n in enumerate(counts)}, grid)

@@ -69,7 +69,7 @@ def _layout_for(path: AnyPath) -> Any:
 
 
 def _checked(path: AnyPath, batches: Iterable[Images]) -> Iterator[Images]:
-    names, points = None, ()
+    names: list[str] | None = None
     for batch in batches:
         if names is None:
             names, points = list(batch), batch.grid.points()

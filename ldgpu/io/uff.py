@@ -11,7 +11,6 @@ from ldgpu.core.grid import AnyGrid, Grid, SectorGrid
 from ldgpu.core.images import Images
 from ldgpu.core.lazy import LazyFrames
 from ldgpu.core.probe import Probe
-from ldgpu.io import limits
 from ldgpu.io.frames import CHANNEL_AXES, IMAGE_AXES, arranged, last_axes
 from ldgpu.io.native import read_settings
 from ldgpu.io.probes import as_rows, probe_at, regular_probe
@@ -139,11 +138,9 @@ def _read_scan(scan: Node) -> tuple[AnyGrid, str]:
     if listed is None:
         return grid, "x*z"
     if len(listed[0]) == len(listed[1]) == grid.shape[0] * grid.shape[1]:
-        limits.check_table(scan.path, grid.shape)
-        points = np.broadcast_arrays(*grid.points())
-        for order, pixel_axis in (("F", "x*z"), ("C", "z*x")):
-            misses = [axis.ravel(order) - given for axis, given in zip(points, listed, strict=True)]
-            if np.abs(misses).max() < _SAME_PLACE:
+        points = np.array(np.broadcast_arrays(*grid.points()))
+        for pixel_axis, ordered in (("x*z", points.swapaxes(1, 2)), ("z*x", points)):
+            if np.abs(ordered.reshape(2, -1) - listed).max() < _SAME_PLACE:
                 return grid, pixel_axis
     raise InputError(f"The pixels of {scan.path} lie on no rectangular grid and on no sector.")
 

@@ -24,8 +24,9 @@ from ldgpu.io.tree import Node
 
 _PLANE, _SPHERICAL = 0, 1
 _DEFAULT_SPEED = 1540.0
-_OLD_BOUNDARY = -1e-3
-"""Until 2023, USTB took a source to diverge only below this z, and not below 0."""
+_BOUNDARIES = (-1e-9, -ON_THE_FACE, -1e-3, -np.inf)
+"""The z below which a writer may have taken a source to diverge: USTB's 0, less rounding or less
+a micrometre; USTB's until 2023; and none."""
 
 _SAME_TIME = 1e-9
 _SHAPED_WINDOWS = range(1, 7)  # boxcar to Tukey; the others are "none", "sta" and "scanline"
@@ -70,6 +71,8 @@ def read_sequence(
             "was used for them too.",
         )
     amplitudes = _amplitudes(waves, probe)
+    if amplitudes.all() and _origins_move(waves):
+        notes += ("The beams' origins move, but no apertures are stated. All elements were used.",)
     if len({wave.kind for wave in waves}) == len(set(speeds)) == 1:
         transmits = refracted(_transmits(waves, amplitudes), probe, speeds[0], sound_speed)
     else:
@@ -122,14 +125,23 @@ def _clock_shifts(
     distance, own_speeds = np.linalg.norm(positions, axis=1), [waves[i].sound_speed for i in single]
     candidates = [
         shifts[single] - np.where(positions[:, 2] < boundary, -distance, distance) / speed
-        for boundary in (-ON_THE_FACE, _OLD_BOUNDARY, -np.inf)
+        for boundary in _BOUNDARIES
         for speed in (np.array(own_speeds), sound_speed)
     ]
     spreads = np.ptp(candidates, axis=1)
     best = int(spreads.argmin()) if spreads[0] > 2 * spreads.min() + _SAME_TIME else 0
     shifts[single] = candidates[best]
     note = "The waves' delays fit elements at z < 0 being timed as foci, so they were read so."
-    return shifts, (note,) * (best > 1)
+    return shifts, (note,) * (best > 3)
+
+
+def _origin(wave: _Wave) -> np.ndarray:
+    return read_point(wave.node["origin"]) if "origin" in wave.node else np.zeros(3)
+
+
+def _origins_move(waves: Sequence[_Wave]) -> bool:
+    origins = [_origin(wave) for wave in waves if wave.kind is VirtualSources]
+    return len(origins) > 1 and bool(np.ptp(origins, axis=0).max() > ON_THE_FACE)
 
 
 def _amplitudes(waves: Sequence[_Wave], probe: Probe) -> np.ndarray:
@@ -150,7 +162,7 @@ def _amplitudes(waves: Sequence[_Wave], probe: Probe) -> np.ndarray:
 def _within_f_number(wave: _Wave, settings: Node, probe: Probe) -> np.ndarray:
     """Which elements fire. Where the file leaves that open, all of them."""
     f_number = settings.vector("f_number")[0] if "f_number" in settings else 1.0
-    origin = read_point(wave.node["origin"]) if "origin" in wave.node else np.zeros(3)
+    origin = _origin(wave)
     offsets = np.asarray(wave.source) - probe.positions
     nearest = int(np.linalg.norm(offsets, axis=1).argmin())
     if not origin.any():  # USTB's default. A beam along an element's normal starts from there.

@@ -1,6 +1,6 @@
 """Writing USTB's ultrasound file format, in the shapes that its MATLAB writer uses."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import h5py
@@ -14,6 +14,7 @@ from ldgpu.core.images import Images
 from ldgpu.core.lazy import LazyFrames
 from ldgpu.core.probe import Probe
 from ldgpu.core.progress import Progress
+from ldgpu.io.interrupts import interrupt_afterwards
 from ldgpu.io.writing import append_frames, dataset_name, each_frame, json_text
 
 _PLANE, _SPHERICAL = 0, 1
@@ -57,6 +58,7 @@ def write_channel_data(file: h5py.File, data: ChannelData, progress: Progress) -
 def _write_samples(group: h5py.Group, data: ChannelData, progress: Progress) -> None:
     frames, transmits = data.shape[:2]
     shape = data.shape[0 if frames > 1 else 1 if transmits > 1 else 2 :]  # as MATLAB squeezes
+    parts: dict[str, Callable[[np.ndarray], np.ndarray]]
     if data.is_iq:
         parent = _describe(group.create_group("data"), "data", is_complex=True)
         parts = {"real": np.real, "imag": np.imag}
@@ -69,7 +71,8 @@ def _write_samples(group: h5py.Group, data: ChannelData, progress: Progress) -> 
     for index, frame in each_frame(data.samples, progress):
         for name, part in parts.items():
             values = np.asarray(part(frame), np.float32)
-            parent[name][index if frames > 1 else ...] = values.reshape(shape[frames > 1 :])
+            with interrupt_afterwards():
+                parent[name][index if frames > 1 else ...] = values.reshape(shape[frames > 1 :])
 
 
 def _signed(frame: np.ndarray) -> np.ndarray:
@@ -84,6 +87,7 @@ def _write_probe(parent: h5py.Group, probe: Probe) -> None:
     _write_point(group, "origin", 0.0, 0.0)
 
 
+@interrupt_afterwards()
 def _write_sequence(parent: h5py.Group, data: ChannelData, initial_time: float) -> None:
     sources, paths = _sources(data)
     delays = data.start_times - initial_time - paths / data.sound_speed

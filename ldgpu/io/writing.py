@@ -16,6 +16,7 @@ from ldgpu.core.arrays import Array, to_host
 from ldgpu.core.errors import InputError
 from ldgpu.core.progress import Progress
 from ldgpu.core.version import VERSION
+from ldgpu.io.interrupts import interrupt_afterwards
 from ldgpu.io.outputs import AnyPath, whole_file
 
 _HEADROOM = 2**20
@@ -56,6 +57,7 @@ def _create(path: Path) -> h5py.File:
     return h5py.File(h5py.h5f.create(os.fsencode(path), h5py.h5f.ACC_EXCL, fapl=access))
 
 
+@interrupt_afterwards()
 def _close(file: h5py.File) -> None:
     try:
         file.close()
@@ -81,6 +83,7 @@ def each_frame(frames: Array, progress: Progress) -> Iterator[tuple[int, np.ndar
     progress("Writing", len(frames), len(frames))
 
 
+@interrupt_afterwards()
 def append_frames(group: h5py.Group, name: str, frames: Array) -> h5py.Dataset:
     """Lengthen a dataset, which is made on first use, along its first axis."""
     shape = tuple(frames.shape[1:])

@@ -1,0 +1,43 @@
+import json
+
+import numpy as np
+
+from ldgpu.core.grid import Grid
+from ldgpu.core.images import Images
+from ldgpu.io.image_files import read_images
+from ldgpu.io.saving import save
+from ldgpu.workflows.loading import load
+from tests.io import scenes, writers
+
+
+def test_channel_data_stay_in_focus_through_both_layouts(cli, tmp_path):
+    path = writers.write_zea(tmp_path / "zea", writers.zea_tree(writers.zea_track(iq=True)))
+    assert cli("convert", path, "-o", tmp_path / "a.uff").status == 0
+    assert (
+        cli("convert", tmp_path / "a.uff", "-o", tmp_path / "a.h5", "--transmits", "1:").status == 0
+    )
+    scenes.assert_in_focus(load(tmp_path / "a.h5"))
+    summary = json.loads(cli("info", tmp_path / "a.h5", "--json").out)
+    assert summary["transmits"] == 2
+    assert summary["provenance"]["original"]["converted_from"] == str(path)
+
+
+def test_images_go_to_uff_and_back(cli, tmp_path):
+    pixels = np.arange(12, dtype="f4").reshape(2, 2, 3)
+    save(tmp_path / "a.h5", Images({"das": pixels, "cf": -pixels}, Grid([0, 1, 2], [5, 6])))
+    assert cli("convert", tmp_path / "a.h5", "-o", tmp_path / "b.uff").status == 0
+    assert cli("convert", tmp_path / "b.uff", "-o", tmp_path / "c.h5", "--name", "das").status == 0
+    np.testing.assert_array_equal(list(read_images(tmp_path / "c.h5").values()), [pixels])
+    assert (
+        "--frames" in cli("convert", tmp_path / "a.h5", "-o", tmp_path / "d", "--frames", "0").err
+    )
+
+
+def test_the_output_may_never_be_the_input(cli, tmp_path):
+    path = writers.write_hdf5(tmp_path / "a.h5", writers.native_tree())
+    (tmp_path / "alias.h5").symlink_to(path)
+    before = path.read_bytes()
+    for output in (path, tmp_path / "alias.h5"):
+        outcome = cli("convert", path, "-o", output, "--overwrite")
+        assert (outcome.status, "is an input" in outcome.err) == (2, True)
+    assert path.read_bytes() == before
