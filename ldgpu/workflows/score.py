@@ -54,9 +54,10 @@ def read_for_scoring(
         made.append(Grid(x=np.linspace(x[0], x[1], shape[1]), z=np.linspace(z[0], z[1], shape[0])))
         return made[-1]
 
+    source = grid if x else None
     names: Sequence[str | None] = methods or [None]
     parts = [
-        read_images(path, name=name, grid=x and grid, axes=axes, allow_external=allow_external)
+        read_images(path, name=name, grid=source, axes=axes, allow_external=allow_external)
         for name in names
     ]
     if x and not made:
