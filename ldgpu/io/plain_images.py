@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeAlias
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from ldgpu.core import checks
 from ldgpu.core.errors import InputError
-from ldgpu.core.grid import AnyGrid
+from ldgpu.core.grid import AnyGrid, Grid
 from ldgpu.core.images import Images
 from ldgpu.io import limits
 from ldgpu.io.frames import IMAGE_AXES, arranged
@@ -22,6 +22,15 @@ GridSource: TypeAlias = AnyGrid | Callable[[tuple[int, int]], AnyGrid] | None
 
 _PICTURE_FORMATS = ("PNG", "TIFF", "JPEG")
 _GREY_MODES = ("L", "I", "F", "I;16", "I;16L", "I;16B", "I;16N")
+
+
+def spanning(x: Sequence[float] | None, z: Sequence[float] | None) -> GridSource:
+    """A grid for any shape, from its first and last column and row; None if neither is given."""
+    if x is None and z is None:
+        return None
+    if x is None or z is None or len(x) != 2 or len(z) != 2:
+        raise InputError("Give both --x and --z, each as its two ends, or neither.")
+    return lambda shape: Grid(np.linspace(x[0], x[1], shape[1]), np.linspace(z[0], z[1], shape[0]))
 
 
 def read_plain_array(

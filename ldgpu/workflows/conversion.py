@@ -57,6 +57,8 @@ def convert(
         with open_tree(path, allow_external=external) as root:
             if root.text("ldgpu_version"):
                 provenance["original"] = read_json(root, "provenance")
+            if grid is not None and find_images(root, name):
+                raise InputError("It states its own grid. Leave out --x and --z.")
             if not images and description is None and find_channel_data(root) is None:
                 images = find_images(root) is not None
     value: ChannelData | Images

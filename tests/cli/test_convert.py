@@ -33,6 +33,14 @@ def test_images_go_to_uff_and_back(cli, tmp_path):
     )
 
 
+def test_a_bare_array_gets_its_grid(cli, tmp_path):
+    np.save(tmp_path / "mine.npy", np.ones((3, 2)))
+    options = "--x", "-1mm:1mm", "--z", "5mm:6mm", "--axes", "x,z"
+    assert cli("convert", tmp_path / "mine.npy", "-o", tmp_path / "a.h5", *options).status == 0
+    assert read_images(tmp_path / "a.h5").grid.x.tolist() == [-1e-3, 0, 1e-3]
+    assert "own grid" in cli("convert", tmp_path / "a.h5", "-o", tmp_path / "b.h5", *options).err
+
+
 def test_the_output_may_never_be_the_input(cli, tmp_path):
     path = writers.write_hdf5(tmp_path / "a.h5", writers.native_tree())
     (tmp_path / "alias.h5").symlink_to(path)

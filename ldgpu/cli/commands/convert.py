@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ldgpu.cli import reading
-from ldgpu.cli.options import Overwrite
+from ldgpu.cli.options import Overwrite, option, span
 from ldgpu.cli.terminal import note, progress_bars
 
 
@@ -19,6 +19,11 @@ def convert(
         bool, typer.Option("--images", help="Take the images, where there is channel data too.")
     ] = False,
     name: Annotated[str | None, typer.Option("--name", help="Take only these images.")] = None,
+    x: Annotated[
+        str | None, option("--x", "-5mm:5mm", "First and last column of a bare image.")
+    ] = None,
+    z: Annotated[str | None, option("--z", "15mm:25mm", "Its first and last row.")] = None,
+    axes: Annotated[str | None, option("--axes", "z,x,frame", "The order of its axes.")] = None,
     overwrite: Overwrite = False,
     description: reading.Description = None,
     settings: reading.Settings = None,
@@ -32,6 +37,7 @@ def convert(
 ) -> None:
     """Rewrite channel data or images in ldgpu's HDF5 layout, or as UFF."""
     from ldgpu.core.images import Images
+    from ldgpu.io.plain_images import spanning
     from ldgpu.workflows import conversion
 
     options = reading.reading_options(
@@ -52,6 +58,8 @@ def convert(
             reading=options,
             images=images,
             name=name,
+            grid=spanning(span(x, "length"), span(z, "length")),
+            axes=axes,
             overwrite=overwrite,
             progress=progress,
         )
