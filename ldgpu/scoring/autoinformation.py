@@ -48,7 +48,7 @@ def autoinformation_width(
             _curves(dev, lines, bins, len(pairs))
             for lines, pairs in zip((boxes, boxes.swapaxes(1, 2)), speckle.pairs, strict=True)
         ]
-        return speckle.checked(np.stack([full_width(each) for each in curves], axis=1))
+        return np.stack([full_width(each) for each in curves], axis=1)
 
     return speckle.measure(images, device, widths)
 

@@ -84,7 +84,8 @@ class SpeckleRegion:
         with use_device(device, like=images) as dev:
             step = max(1, _CHUNK_PIXELS[dev.kind] // self.box.size)
             chunks = [rows[start : start + step] for start in range(0, len(rows), step)]
-            metres = np.concatenate(dev.map(lambda each: widths(dev, each), chunks)) * self.spacing
+            pixels = np.concatenate(dev.map(lambda each: widths(dev, each), chunks))
+            metres = self.checked(pixels) * self.spacing
             return Widths(*(per_image(dev, axis, images) for axis in metres.T))
 
     @cached_property
@@ -161,10 +162,13 @@ class SpeckleRegion:
                 if is_last or (curves.min(axis=1) < level).all():
                     return curves
 
-    def checked(self, widths: np.ndarray) -> np.ndarray:
-        """(image, axis) `widths` in pixels, if the region is large enough to have measured them."""
-        lost = self._rows.loss(widths[:, 1])[:, 0]
-        fits = [widths[:, 0] <= len(self.pairs[0]), lost <= _MOST_LOST]
+    def checked(self, widths: np.ndarray, most_lost: float = _MOST_LOST) -> np.ndarray:
+        """(image, axis) `widths` in pixels, if the region is large enough to have measured them.
+
+        The median decides, so that one frame's chance does not refuse a long series.
+        """
+        axial, lateral = np.median(widths, axis=0, keepdims=True).T
+        fits = [axial <= len(self.pairs[0]), self._rows.loss(lateral) <= most_lost]
         for axis, name in enumerate(AXES):
             if not fits[axis].all() or len(self.pairs[axis]) < 3:
                 size = self.box.shape[axis] * self.spacing[axis] * 1e3
@@ -178,7 +182,7 @@ class SpeckleRegion:
     def _fwhm(self, device: Device, rows: Array, ranks: bool) -> np.ndarray:
         speckle = self.speckle(device, rows, ranks=ranks)
         curves = [self.correlations(device, speckle, axis, 0.5) for axis in (0, 1)]
-        return self.checked(np.stack([full_width(each) for each in curves], axis=1))
+        return np.stack([full_width(each) for each in curves], axis=1)
 
     def _level(self, device: Device, values: Array) -> Array:
         """Take out each row's mean, and divide by the speckle's strength at that depth.

@@ -14,6 +14,8 @@ from ldgpu.scoring.resolution import SpeckleRegion
 Result = TypeVar("Result")
 
 _SCALES = np.array([1, 0.7, 0.5, 0.35, 0.25, 0.12, 0.06, 0.001])  # of the Gaussians in the mixture
+_MOST_LOST = 0.5  # to rows' means; a floor can do with a rougher width than a report of it can
+_CHANCE_TREND = 9.2  # the 99th percentile of chi-square with a parabola's two degrees of freedom
 _DRAWS = (200, 1000)  # fewest and most fields
 _PIXEL_BUDGET = 20_000_000  # of all fields together, while their number is within those limits
 _CHUNK_PIXELS = 1 << 18
@@ -50,7 +52,8 @@ class Surrogate:
         def curves(level: float) -> list[np.ndarray]:
             return [region.correlations(cpu, speckle, a, level).mean(axis=0) for a in (0, 1)]
 
-        fwhm = region.checked(np.stack([full_width(each[None]) for each in curves(0.3)], 1))[0]
+        measured = np.stack([full_width(each[None]) for each in curves(0.3)], axis=1)
+        fwhm = region.checked(measured, _MOST_LOST)[0]
         speckles = realizations * len(region.pixels) / np.maximum(fwhm, 1).prod()
         level = float(np.clip(3 / np.sqrt(speckles), 0.03, 0.4))
         profiles = curves(level / 2)
@@ -60,7 +63,8 @@ class Surrogate:
         design = np.vstack([gaussians(lags[axis], widths[:, axis]).T for axis in (0, 1)])
         weights = nnls(design, np.concatenate([profiles[a][lags[a]] for a in (0, 1)]))[0]
         used = weights > 0
-        return cls(fwhm, widths[used], weights[used] / weights.sum(), _trend(rows, region))
+        trend = _trend(rows, region, speckles)
+        return cls(fwhm, widths[used], weights[used] / weights.sum(), trend)
 
     def map_draws(
         self, function: Callable[[np.ndarray], Result], pixels: np.ndarray, columns: int, seed: int
@@ -91,11 +95,16 @@ class Surrogate:
         return Cpu().map(draw, np.random.default_rng(seed).spawn(chunks))
 
 
-def _trend(rows: np.ndarray, region: SpeckleRegion) -> np.ndarray:
-    """A parabola through the rows' normal scores, held level beyond the region's depths."""
+def _trend(rows: np.ndarray, region: SpeckleRegion, speckles: float) -> np.ndarray:
+    """A parabola through the rows' normal scores, held level beyond the region's depths.
+
+    Its ends are its least certain part, so they are carried on only as far as it is significant.
+    """
     cpu, (height, width) = Cpu(), region.mask.shape
     scores = region.normal_scores(cpu, gather(cpu, rows, region.pixels))
-    depths = region.pixels // width
+    depths, all_depths = region.pixels // width, np.arange(height)
     parabola = np.polynomial.Polynomial.fit(depths, scores.mean(axis=0, dtype=np.float64), 2)
-    spread = (scores - parabola(depths)).std()
-    return parabola(np.arange(height).clip(depths[0], depths[-1])) / spread
+    parabola /= (scores - parabola(depths)).std()
+    chi_square = max(speckles * parabola(depths).var(), _CHANCE_TREND)
+    nearest = all_depths.clip(depths[0], depths[-1])
+    return parabola(nearest) * np.where(nearest == all_depths, 1, 1 - _CHANCE_TREND / chi_square)

@@ -86,3 +86,16 @@ def test_errors_add_in_quadrature_unless_they_are_shared(correlation, margin):
     first, second = Interval(3, 2.7, 3.3), Interval(1, 0.6, 1.4)
     difference = difference_interval(first, second, correlation, least=1e-3)
     assert difference == pytest.approx((2, 2 - margin, 2 + margin))
+
+
+def test_a_depth_trend_is_not_a_lesion():
+    images = study.blurred(study.speckle(4, 200, 0, trend=12)[0], 1 / 3)
+    floors = [sampling_model(image, study.GRID, *MASKS).floor for image in images[:4]]
+    assert np.mean(study.scored(images)[:, None] > floors) <= 0.08
+
+
+def test_a_level_background_at_another_depth_sets_the_right_floor():
+    images, rows = speckle(5, 300, 0, 0), np.indices(study.GRID.shape)[0]
+    masks = rows < 30, rows > 80
+    floors = [sampling_model(image, study.GRID, *masks).floor for image in images[:3]]
+    assert np.median(floors) == pytest.approx(np.quantile(gcnr(images, *masks), 0.95), rel=0.15)
