@@ -47,9 +47,9 @@ def resampled_pulse(grid: Grid, samples: Any, spacing: tuple[float, float]) -> n
             "The pulse must be a (z, x) picture of RF samples, at least 8 x 2 and not flat, but "
             f"has shape {pulse.shape}."
         )
-    pulse = (pulse - pulse.mean()) / np.abs(pulse).max()
-    spacing = (checks.positive("The pulse's spacing", spacing[0]),
-               checks.positive("The pulse's spacing", spacing[1]))  # fmt: skip
+    pulse = (pulse - np.median(pulse)) / np.abs(pulse).max()
+    if len(steps := checks.finite_vector("The pulse's spacing", spacing)) != 2 or min(steps) <= 0:
+        raise InputError(f"The pulse's spacing must be (axial, lateral) in metres, not {spacing}.")
     spectrum = fft.fft2(pulse)
     power = np.abs(spectrum) ** 2
     kz, kx = (fft.fftfreq(n, step) for n, step in zip(pulse.shape, spacing, strict=True))

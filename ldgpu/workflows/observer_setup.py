@@ -92,9 +92,9 @@ class SystemOptions:
             samples, own = _read_picture(self.pulse, self.pulse_spacing, "--pulse-spacing")
             return ImagingSystem.measured(samples, own.spacing, grid, snr_db=self.snr_db)
         if self.probe is not None:
-            from ldgpu.observers.point_response import simulated_system
-
             _refuse(gaussian | measured, "--probe")
+            from ldgpu.observers.point_response import simulated_system  # this loads Numba
+
             probe = Probe.preset(self.probe)
             return simulated_system(probe, grid, **simulated, snr_db=self.snr_db, device=device)
         _refuse(measured | simulated, "the Gaussian pulse. Add --probe or --pulse")

@@ -45,7 +45,7 @@ def test_a_reader_study_comes_with_its_key(cli, tmp_path):
     ("arguments", "message"),
     [
         (("--interior", 0), "must be positive"),
-        (("--task", 1, "--snr-db", -40), "No contrast gives"),
+        (("--task", 1, "--snr", "-40dB"), "No contrast gives"),
         (("--task", "spicules"), "Did you mean 'spiculation'"),
         (("--spacing", "25um"), "axial,lateral"),
         (("--f-number", 2), "Add --probe"),

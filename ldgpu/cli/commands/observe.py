@@ -1,68 +1,88 @@
 """``ldgpu observe``: threshold contrasts and efficiencies along the imaging chain."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
-import typer
-
-from ldgpu.cli.options import Device, OutputFolder, Overwrite, Seed, quantity
+from ldgpu.cli.options import Device, OutputFolder, Overwrite, Seed, option, quantity
 from ldgpu.cli.terminal import print_table, progress_bars
 from ldgpu.core.errors import InputError
 from ldgpu.core.units import parse_quantity
 
-
-def _option(panel: str, text: str, default: str | bool = True) -> Any:
-    return typer.Option(help=text, rich_help_panel=panel, show_default=default)
-
-
-_TASK, _PULSE, _OBSERVERS, _READERS = "Tasks", "Pulse", "Observers", "Reader study"
+_TASK, _PULSE, _MODELS, _READERS = "Tasks", "Pulse", "Observers", "Reader study"
 _TASKS = "detection, eccentricity, soft_boundary, spiculation, interior_level, or 1 to 5."
 
 
 def observe(
     output: OutputFolder,
-    task: Annotated[list[str] | None, _option(_TASK, f"{_TASKS} Repeatable.", "all")] = None,
-    maps: Annotated[
-        tuple[Path, Path] | None, _option(_TASK, "Your own benign and malignant variance maps.")
+    task: Annotated[
+        list[str] | None, option("--task", "TASK", f"{_TASKS} Repeatable; all by default.", _TASK)
     ] = None,
-    spacing: Annotated[str | None, _option(_TASK, "Axial,lateral pixel size.", "25um,50um")] = None,
-    size: Annotated[str | None, _option(_TASK, "Side of the square field.", "6.4mm")] = None,
-    radius: Annotated[str | None, _option(_TASK, "Of the lesion.", "1.5mm")] = None,
-    interior: Annotated[float | None, _option(_TASK, "Variance inside it.", "0.01")] = None,
-    spicules: Annotated[int | None, _option(_TASK, "How many.", "16")] = None,
-    center_frequency: Annotated[str | None, _option(_PULSE, "Gaussian pulse.", "7.2MHz")] = None,
-    bandwidth: Annotated[float | None, _option(_PULSE, "Its fractional FWHM.", "0.517")] = None,
-    lateral_width: Annotated[str | None, _option(_PULSE, "Its beam's FWHM.", "0.38mm")] = None,
-    probe: Annotated[str | None, _option(_PULSE, "Simulate a preset, such as L12-3v.")] = None,
-    depth: Annotated[str | None, _option(_PULSE, "Of the simulated point.", "20mm")] = None,
-    f_number: Annotated[float | None, _option(_PULSE, "Of its DAS; 0 for all.", "1")] = None,
-    pulse: Annotated[Path | None, _option(_PULSE, "A measured (z, x) RF point response.")] = None,
-    pulse_spacing: Annotated[str | None, _option(_PULSE, "Its axial,lateral pixel size.")] = None,
-    snr_db: Annotated[float, _option(_PULSE, "Background echo over noise.")] = 45.5,
+    maps: Annotated[
+        tuple[Path, Path] | None,
+        option("--maps", "BENIGN MALIGNANT", "Your own variance maps.", _TASK),
+    ] = None,
+    spacing: Annotated[
+        str | None, option("--spacing", "DZ,DX", "Of the pixels; 25um,50um.", _TASK)
+    ] = None,
+    size: Annotated[
+        str | None, option("--size", "LENGTH", "Of the square field; 6.4mm.", _TASK)
+    ] = None,
+    radius: Annotated[
+        str | None, option("--radius", "LENGTH", "Of the lesion; 1.5mm.", _TASK)
+    ] = None,
+    interior: Annotated[
+        float | None, option("--interior", "SHARE", "Its variance; 0.01.", _TASK)
+    ] = None,
+    spicules: Annotated[int | None, option("--spicules", "N", "How many; 16.", _TASK)] = None,
+    center_frequency: Annotated[
+        str | None,
+        option("--center-frequency", "FREQUENCY", "Of a Gaussian pulse; 7.2MHz.", _PULSE),
+    ] = None,
+    bandwidth: Annotated[
+        float | None, option("--bandwidth", "SHARE", "Its spectrum's FWHM; 0.517.", _PULSE)
+    ] = None,
+    lateral_width: Annotated[
+        str | None, option("--lateral-width", "LENGTH", "Its beam's FWHM; 0.38mm.", _PULSE)
+    ] = None,
+    probe: Annotated[
+        str | None, option("--probe", "NAME", "Simulate one, such as L12-3v.", _PULSE)
+    ] = None,
+    depth: Annotated[
+        str | None, option("--depth", "LENGTH", "Of its point target; 20mm.", _PULSE)
+    ] = None,
+    f_number: Annotated[float | None, option("--f-number", "F", "Of its DAS; 1.", _PULSE)] = None,
+    pulse: Annotated[
+        Path | None, option("--pulse", "FILE", "A measured RF point response.", _PULSE)
+    ] = None,
+    pulse_spacing: Annotated[
+        str | None, option("--pulse-spacing", "DZ,DX", "Of its pixels.", _PULSE)
+    ] = None,
+    snr: Annotated[str, option("--snr", "LEVEL", "Background echo over noise.", _PULSE)] = "45.5dB",
     observer: Annotated[
         list[str] | None,
-        _option(_OBSERVERS, "object, rf, smith_wagner or hotelling. Repeatable.", "all"),
+        option("--observer", "NAME", "object, rf, smith_wagner or hotelling. Repeatable.", _MODELS),
     ] = None,
-    correct: Annotated[float, _option(_OBSERVERS, "Proportion correct at threshold.")] = 0.8,
-    pairs: Annotated[int, _option(_OBSERVERS, "Sampled at each contrast.")] = 1600,
-    exact: Annotated[
-        bool,
-        typer.Option(
-            "--exact/--sampled", help="For the object and RF observers.", rich_help_panel=_OBSERVERS
-        ),
-    ] = True,
+    correct: Annotated[
+        float, option("--correct", "SHARE", "Proportion correct at threshold.", _MODELS)
+    ] = 0.8,
+    pairs: Annotated[int, option("--pairs", "N", "Sampled at each contrast.", _MODELS)] = 1600,
+    exact: Annotated[bool, option("--exact/--sampled", None, "For object and RF.", _MODELS)] = True,
     reader_study: Annotated[
-        bool,
-        typer.Option(
-            "--reader-study", help="Also write a study for people.", rich_help_panel=_READERS
-        ),
+        bool, option("--reader-study", None, "Write one too.", _READERS)
     ] = False,
     contrast_mm2: Annotated[
-        float | None, _option(_READERS, "Of its trials.", "where Hotelling gets 95%")
+        float | None,
+        option("--contrast-mm2", "C", "By default, where Hotelling gets 95%.", _READERS),
     ] = None,
-    trials: Annotated[int | None, _option(_READERS, "Scored, per processing.", "400")] = None,
-    practice: Annotated[int | None, _option(_READERS, "With feedback, before.", "100")] = None,
-    break_every: Annotated[int | None, _option(_READERS, "Trials between breaks.", "100")] = None,
+    trials: Annotated[
+        int | None, option("--trials", "N", "Scored, per part; 400.", _READERS)
+    ] = None,
+    practice: Annotated[
+        int | None, option("--practice", "N", "With feedback; 100.", _READERS)
+    ] = None,
+    break_every: Annotated[
+        int | None, option("--break-every", "N", "Trials between breaks; 100.", _READERS)
+    ] = None,
     seed: Seed = 0,
     device: Device = "auto",
     overwrite: Overwrite = False,
@@ -91,7 +111,7 @@ def observe(
         center_frequency=quantity(center_frequency, "frequency"),
         bandwidth=bandwidth,
         lateral_width=quantity(lateral_width, "length"),
-        snr_db=snr_db,
+        snr_db=parse_quantity(snr, "level"),
     )
     contrast = None if contrast_mm2 is None else contrast_mm2 * SQUARE_MILLIMETRE
     design = given(contrast=contrast, trials=trials, practice=practice, break_every=break_every)

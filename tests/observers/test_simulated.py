@@ -1,0 +1,65 @@
+"""Observers fed by the simulator and the beamformer."""
+
+import re
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from ldgpu.core.errors import InputError
+from ldgpu.core.probe import Probe
+from ldgpu.observers.exact import exact_performance
+from ldgpu.observers.maps import task_grid
+from ldgpu.observers.phantoms import phantom_pair
+from ldgpu.observers.point_response import simulated_system
+from ldgpu.observers.pulses import frequencies
+from ldgpu.observers.tasks import LesionTask
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+GRID = task_grid((96, 64))
+PROBE, WAVELENGTH = Probe.linear(48, 0.15e-3, 5e6, bandwidth=0.5), 1540 / 5e6
+
+
+@pytest.fixture(scope="module")
+def systems():
+    return {f: simulated_system(PROBE, GRID, depth=8e-3, f_number=f) for f in (1.5, 3)}
+
+
+def test_the_pulse_has_the_probes_carrier_and_the_band_that_diffraction_allows(systems):
+    kz, kx = np.broadcast_arrays(*frequencies(GRID))
+    for f_number, system in systems.items():
+        power = np.abs(system.transfer) ** 2
+        assert np.average(abs(kz), weights=power) == pytest.approx(2 / WAVELENGTH, rel=0.06)
+        # Echoes travel within atan(1 / 2F) of the axis, out and back.
+        assert power[abs(kx) > abs(kz) / (2 * f_number)].sum() < 0.005 * power.sum()
+        assert power[abs(kx) > abs(kz) / (8 * f_number)].sum() > 0.2 * power.sum()
+
+
+def test_a_wider_aperture_sees_spicules_better(systems):
+    maps = LesionTask("spiculation", GRID, radius=0.6e-3).maps(0.05e-6)
+    wide, narrow = (exact_performance(maps, own).detectability for own in systems.values())
+    assert wide > 1.2 * narrow
+
+
+def test_scatterers_have_the_variance_of_their_place():
+    maps = LesionTask("interior_level", task_grid((96, 64), depth=9e-3), radius=0.8e-3).maps_at(0.2)
+    for phantom, interior in zip(phantom_pair(maps, count=40_000), (0.01, 0.21), strict=True):
+        x, _, z = phantom.positions.T
+        distance, power = np.hypot(x, z - 9e-3), np.ravel(phantom.amplitudes) ** 2
+        assert power[distance < 0.7e-3].mean() == pytest.approx(interior, rel=0.05)
+        assert power[distance > 0.9e-3].mean() == pytest.approx(1, rel=0.05)
+    with pytest.raises(InputError, match="depth"):
+        phantom_pair(LesionTask(1).maps_at(0.1))
+
+
+def test_the_example_finds_higher_thresholds_at_a_higher_f_number(capsys):
+    runpy.run_path(str(EXAMPLES / "observe_f_numbers.py"))
+    wide, narrow = map(float, re.findall(r"rf +([\d.]+)", capsys.readouterr().out))
+    assert narrow > 1.2 * wide
+
+
+def test_the_example_tells_ovals_from_discs_in_das_images(capsys):
+    runpy.run_path(str(EXAMPLES / "observe_beamformers.py"))
+    lowest = re.search(r"das, Smith-Wagner: .*\(([\d.]+)%", capsys.readouterr().out)[1]
+    assert float(lowest) > 50
