@@ -23,6 +23,9 @@ from .core.transmits import ElementDelays as ElementDelays
 from .core.transmits import PlaneWaves as PlaneWaves
 from .core.transmits import SyntheticAperture as SyntheticAperture
 from .core.transmits import VirtualSources as VirtualSources
+from .io.image_files import read_grid as read_grid
+from .io.image_files import read_images as read_images
+from .io.phantom_files import read_cysts as read_cysts
 from .io.saving import save as save
 from .scoring.gcnr import gcnr as gcnr
 from .simulation.phantoms import LesionPhantom as LesionPhantom

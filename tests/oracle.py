@@ -72,7 +72,7 @@ def sinc_interpolation(data):
 
 def product_interpolation(data):
     """The product's filter, then linear interpolation with zeros outside the record."""
-    demodulator, samples = Demodulator.design(data), _samples(data)
+    demodulator, samples = Demodulator.design(data, 4), _samples(data)
     count, pad = demodulator.outputs(data.shape[3]), demodulator.length
     fir = demodulator.filter(range(count), -pad)
     padded = np.pad(samples, [(0, 0)] * 3 + [(pad, pad)])

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ldgpu.core.arrays import Array
 
-GUARD = 16
+GUARD = 32
 """Zeros before and after each resampled trace, which stand for all times outside the record."""
 
 COLUMN_MULTIPLE = 16

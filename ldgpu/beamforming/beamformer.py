@@ -11,11 +11,10 @@ import numpy as np
 from ldgpu.backends.device import Device
 from ldgpu.backends.selection import device_of, use_device
 from ldgpu.beamforming.default_grid import default_grid
-from ldgpu.beamforming.demodulation import OVERSAMPLING, Demodulator
 from ldgpu.beamforming.focusing import Focuser, Needs
-from ldgpu.beamforming.geometry import F_NUMBER, TAPER, Apodization
 from ldgpu.beamforming.methods.base import Beamformer
 from ldgpu.beamforming.methods.catalogue import AnyMethods, resolve_methods
+from ldgpu.beamforming.options import Focusing
 from ldgpu.beamforming.tile import Scene, Tile
 from ldgpu.beamforming.tiling import Stretch
 from ldgpu.core import checks
@@ -33,9 +32,9 @@ def beamform(
     grid: AnyGrid | None = None,
     methods: AnyMethods = "das",
     *,
-    f_number: float = F_NUMBER,
-    taper: float = TAPER,
-    oversampling: float = OVERSAMPLING,
+    f_number: float = Focusing.f_number,
+    taper: float = Focusing.taper,
+    oversampling: float = Focusing.oversampling,
     device: str | Device = "auto",
     memory_budget: int | None = None,
     progress: Progress = silent,
@@ -63,7 +62,7 @@ def beamform(
     """
     with use_device(device, like=getattr(data, "samples", None)) as chosen:
         job = Job(
-            data, grid, methods, Apodization(f_number, taper), oversampling, chosen, memory_budget
+            data, grid, methods, Focusing(f_number, taper, oversampling), chosen, memory_budget
         )
         return job.images(progress)
 
@@ -72,9 +71,9 @@ def focus(
     data: ChannelData,
     grid: AnyGrid,
     *,
-    f_number: float = F_NUMBER,
-    taper: float = TAPER,
-    oversampling: float = OVERSAMPLING,
+    f_number: float = Focusing.f_number,
+    taper: float = Focusing.taper,
+    oversampling: float = Focusing.oversampling,
     device: str | Device = "auto",
     memory_budget: int | None = None,
 ) -> Array:
@@ -90,9 +89,8 @@ def focus(
         grid = _checked_grid(data, grid)
         frames, _, elements, _ = data.shape
         needs = Needs(every_element=True, result_bytes=0)
-        demodulator = Demodulator.design(data, oversampling)
-        apodization = Apodization(f_number, taper)
-        focuser = Focuser(data, grid, apodization, demodulator, needs, chosen, memory_budget)
+        focusing = Focusing(f_number, taper, oversampling)
+        focuser = Focuser(data, grid, focusing, needs, chosen, memory_budget)
         advice = "Focus fewer frames or pixels, or pass your method to beamform, which tiles."
         shape = (frames, *grid.shape, elements)
         result = _result(data, shape, np.complex64, 1, "The aperture data", advice)[0]
@@ -113,8 +111,7 @@ class Job:
         data: ChannelData,
         grid: AnyGrid | None,
         methods: AnyMethods,
-        apodization: Apodization,
-        oversampling: float,
+        focusing: Focusing,
         device: Device,
         memory_budget: int | None = None,
     ) -> None:
@@ -127,13 +124,11 @@ class Job:
             math.prod(grid.shape) * needs.result_bytes,
             "Choose a coarser grid.",
         )
-        demodulator = Demodulator.design(data, oversampling)
-        self.focuser = Focuser(data, grid, apodization, demodulator, needs, device, memory_budget)
+        self.focuser = Focuser(data, grid, focusing, needs, device, memory_budget)
         self.settings: dict[str, Any] = {
             "ldgpu_version": VERSION,
             "device": device.kind,
-            **asdict(apodization),
-            "oversampling": float(oversampling),
+            **asdict(focusing),
             "center_frequency": data.probe.frequency,
             "sound_speed": data.sound_speed,
             "notes": list(data.notes),

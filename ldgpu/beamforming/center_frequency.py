@@ -16,6 +16,7 @@ from ldgpu.core.errors import InputError
 
 _ZONES = 4  # Nyquist zones tried, which reach twice the sampling frequency
 _CLEARLY = 1.15  # times the coherence at the spectral peak, for an alias to win
+_F_NUMBER = 1.5
 _TRACES = 2048
 
 
@@ -31,7 +32,7 @@ def with_center_frequency(data: ChannelData) -> ChannelData:
     candidates = [aliases[0], *(f for f in plausible if is_separable(f / rate))]
     best, reason = aliases[0], "the peak of the spectrum"
     if len(candidates) > 1:
-        scores = [coherence(_at(sample, frequency), aliases[0]) for frequency in candidates]
+        scores = [coherence(_at(sample, f), aliases[0], _F_NUMBER) for f in candidates]
         if max(scores) > _CLEARLY * scores[0]:
             best = candidates[int(np.argmax(scores))]
             reason = (

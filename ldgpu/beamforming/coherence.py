@@ -13,7 +13,6 @@ from ldgpu.core.channel_data import ChannelData
 from ldgpu.core.grid import Grid
 
 _TRANSMITS = 16
-_F_NUMBER = 1.5
 _COLUMNS = 128
 _ROWS = 384
 
@@ -25,7 +24,7 @@ def excerpt(data: ChannelData) -> ChannelData:
     return replace(some, samples=to_host(some.samples[:]))
 
 
-def coherence(data: ChannelData, frequency: float) -> float:
+def coherence(data: ChannelData, frequency: float, f_number: float) -> float:
     """The coherence factor of the first frame, averaged with the image's power as the weight.
 
     A plain mean would tell little: after one plane wave, speckle is incoherent at any setting.
@@ -39,6 +38,6 @@ def coherence(data: ChannelData, frequency: float) -> float:
         np.linspace(near + (far - near) / 8, far, rows),
     )
     methods = {"das": DAS(), "factor": CF(bare=True)}
-    images = beamform(data, grid, methods, f_number=_F_NUMBER, device="cpu")
+    images = beamform(data, grid, methods, f_number=f_number, device="cpu")
     power = images["das"].astype(np.float64) ** 2
     return float(np.average(images["factor"], weights=power)) if power.any() else 0.0

@@ -11,7 +11,7 @@ from ldgpu.core.channel_data import ChannelData
 from ldgpu.core.errors import InputError
 from ldgpu.core.grid import AnyGrid, Grid, SectorGrid
 
-Span: TypeAlias = tuple[float, float] | tuple[float, float, float]
+Span: TypeAlias = tuple[float, ...]
 """The first and last pixel along an axis, and perhaps the step between pixels."""
 
 PIXELS_PER_WAVELENGTH = 4

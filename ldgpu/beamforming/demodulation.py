@@ -13,12 +13,8 @@ from typing import Self
 import numpy as np
 
 from ldgpu.backends.tables import Filter
-from ldgpu.core import checks
 from ldgpu.core.channel_data import ChannelData
 from ldgpu.core.errors import InputError
-
-OVERSAMPLING = 4.0
-"""Baseband samples per period of the centre frequency, for a bandwidth of up to `_BANDWIDTH`."""
 
 _BANDWIDTH = 0.75  # assumed at the least, whatever the probe states
 _TOP_OF_BAND = 2.5  # in centre frequencies; RF above it is noise, and the second harmonic below
@@ -43,9 +39,8 @@ class Demodulator:
     is_iq: bool
 
     @classmethod
-    def design(cls, data: ChannelData, oversampling: float = OVERSAMPLING) -> Self:
-        """The demodulator that keeps DAS within 1% of sinc interpolation of `data`."""
-        oversampling = checks.positive("oversampling", oversampling)
+    def design(cls, data: ChannelData, oversampling: float) -> Self:
+        """For `oversampling` outputs a period, or more where the band is wide or off centre."""
         center = data.probe.frequency / data.sampling_frequency
         bandwidth = max(data.probe.bandwidth or 0, _BANDWIDTH)
         rate = oversampling * center * bandwidth / _BANDWIDTH

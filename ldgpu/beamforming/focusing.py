@@ -13,7 +13,8 @@ from ldgpu.backends.device import Device
 from ldgpu.backends.tables import COLUMN_MULTIPLE, GUARD, Clock
 from ldgpu.beamforming.batches import Batch, batches
 from ldgpu.beamforming.demodulation import Demodulator
-from ldgpu.beamforming.geometry import Apodization, element_rays, transmit_rays
+from ldgpu.beamforming.geometry import element_rays, transmit_rays
+from ldgpu.beamforming.options import Focusing
 from ldgpu.beamforming.reach import check_grid, echo_times
 from ldgpu.beamforming.tile import Scene, Tile
 from ldgpu.beamforming.tiling import Stretch, stretches, tile_points
@@ -60,8 +61,7 @@ class Focuser:
         self,
         data: ChannelData,
         grid: AnyGrid,
-        apodization: Apodization,
-        demodulator: Demodulator,
+        focusing: Focusing,
         needs: Needs,
         device: Device,
         budget: int | None = None,
@@ -69,7 +69,8 @@ class Focuser:
         budget = device.memory_budget() if budget is None else budget
         budget = checks.whole_number("memory_budget", budget)
         self.data, self.grid, self.device = data, grid, device
-        self.apodization, self.demodulator, self.needs = apodization, demodulator, needs
+        self.focusing, self.needs = focusing, needs
+        self.demodulator = Demodulator.design(data, focusing.oversampling)
         self.waves = data.transmits.wavefronts(data.probe, data.sound_speed)
         check_grid(data, self.waves, grid)
         self.scene = Scene(grid, data.wavelength)
@@ -79,7 +80,7 @@ class Focuser:
         self.bands = self._bands(rows, 3 * budget // 4)
         outputs = [band.outputs for band in self.bands]
         span = range(min(o.start for o in outputs), max(o.stop for o in outputs))
-        self.times = demodulator.inputs(span, data.shape[3])
+        self.times = self.demodulator.inputs(span, data.shape[3])
         self.batch_size = self._batch_size(3 * budget // 4)
 
     def batches(self) -> Iterator[Batch]:
@@ -110,7 +111,7 @@ class Focuser:
     ) -> None:
         data, device, loops = self.data, self.device, self.loops
         x, z = map(device.asarray, tile_points(self.grid, *place))
-        receive = element_rays(device.xp, data.probe, self.apodization, x, z)
+        receive = element_rays(device.xp, data.probe, self.focusing, x, z)
         transmit = transmit_rays(device.xp, data.probe, self.waves, data.wavelength, x, z, receive)
         tables = (
             loops.tabulate(*transmit, clocks[0], True),

@@ -1,18 +1,14 @@
 """Path lengths and weights per pixel, for either device. The hot loops know no other geometry."""
 
 import math
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ldgpu.core import checks
+from ldgpu.beamforming.options import Focusing
 from ldgpu.core.arrays import Array
 from ldgpu.core.probe import Probe
 from ldgpu.core.wavefronts import Wavefronts
-
-F_NUMBER = 1.0
-TAPER = 0.25
 
 _FOCAL_ZONE = 3.0
 """Half the depth, in wavelengths times f-number squared, over which a focusing wave is flat."""
@@ -25,38 +21,24 @@ class Rays(NamedTuple):
     weights: Array  # float32
 
 
-@dataclass(frozen=True)
-class Apodization:
-    """Which elements see a pixel, measured from each element's normal.
+def element_rays(xp: Any, probe: Probe, focusing: Focusing, x: Array, z: Array) -> Rays:
+    """From each element to the pixels at `x` and `z`, which broadcast to (z, x).
 
-    Attributes:
-        f_number: Depth over aperture width. 0 is the whole aperture, untapered.
-        taper: The share of the aperture that a Tukey window tapers; 0 is a hard edge.
+    The aperture is measured from each element's normal.
     """
-
-    f_number: float = F_NUMBER
-    taper: float = TAPER
-
-    def __post_init__(self) -> None:
-        f_number = checks.non_negative("f_number", self.f_number)
-        checks.assign(self, f_number=f_number, taper=checks.share("taper", self.taper))
-
-
-def element_rays(xp: Any, probe: Probe, apodization: Apodization, x: Array, z: Array) -> Rays:
-    """From each element to the pixels at `x` and `z`, which broadcast to (z, x)."""
     at_x, at_y, at_z = (_column(xp, axis) for axis in probe.positions.T)
     across, along = x[:, None] - at_x, z[:, None] - at_z
     paths = across**2 + (along**2 + at_y**2)
     xp.sqrt(paths, out=paths)
-    if not apodization.f_number:
+    if not focusing.f_number:
         return Rays(paths, xp.ones(paths.shape, np.float32))
     across, along = across.astype(np.float32), along.astype(np.float32)
     if probe.azimuths.any():
         along, across = _rotate(xp, across, along, probe.azimuths.astype(np.float32))
     # The edge of the aperture is where 2 f_number |across| = along.
-    steepness = np.float32(2 * apodization.f_number) / xp.maximum(along, np.float32(1e-12))
+    steepness = np.float32(2 * focusing.f_number) / xp.maximum(along, np.float32(1e-12))
     inside = (abs(across) + np.float32(1e-12)) * -steepness + np.float32(1)
-    return Rays(paths, _ramp(xp, inside, max(apodization.taper, 1e-9)))
+    return Rays(paths, _ramp(xp, inside, max(focusing.taper, 1e-9)))
 
 
 def transmit_rays(

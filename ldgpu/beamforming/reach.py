@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ldgpu.beamforming.geometry import Apodization, element_rays, transmit_rays
+from ldgpu.beamforming.geometry import element_rays, transmit_rays
+from ldgpu.beamforming.options import Focusing
 from ldgpu.core.channel_data import ChannelData
 from ldgpu.core.errors import InputError
 from ldgpu.core.grid import AnyGrid
@@ -60,7 +61,7 @@ def _sparse_points(grid: AnyGrid, rows: slice) -> tuple[np.ndarray, np.ndarray]:
 def _first_and_last_echoes(
     data: ChannelData, waves: Wavefronts, x: np.ndarray, z: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    receive = element_rays(np, data.probe, Apodization(0), x, z)
+    receive = element_rays(np, data.probe, Focusing(0), x, z)
     transmit = transmit_rays(np, data.probe, waves, data.wavelength, x, z, receive)
     outward = transmit.paths + (waves.lead - data.start_times * data.sound_speed)[:, None]
     return (

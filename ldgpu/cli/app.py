@@ -1,6 +1,7 @@
 """The ``ldgpu`` command: finds the subcommands, and turns errors into messages."""
 
 import pkgutil
+import signal
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -42,8 +43,12 @@ def build_app() -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. Bad input exits with 2, and a failure of the machine with 1."""
+    # A plain kill acts as Ctrl-C, so that unfinished outputs are cleared away.
+    before = signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     try:
         build_app()(arguments, prog_name="ldgpu")
     except (InputError, DeviceError, OSError, MemoryError) as error:
         print(f"Error: {str(error) or 'Out of memory.'}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
+    finally:
+        signal.signal(signal.SIGTERM, before)

@@ -4,14 +4,12 @@ import re
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
-from ldgpu.cli.options import quantity
+from ldgpu.cli.options import option, quantity
 from ldgpu.core.errors import InputError
 
 
 def _option(name: str, metavar: str | None, text: str) -> Any:
-    return typer.Option(name, metavar=metavar, help=text, rich_help_panel="Reading")
+    return option(name, metavar, text, "Reading")
 
 
 Description = Annotated[
@@ -46,16 +44,15 @@ AllowExternal = Annotated[
 
 
 def reading_options(
-    *,
-    description: Path | None = None,
-    settings: list[str] | None = None,
-    dataset: str | None = None,
-    center_frequency: str | None = None,
-    sound_speed: str | None = None,
-    lens_delay: str | None = None,
-    frames: str | None = None,
-    transmits: str | None = None,
-    allow_external: bool = False,
+    description: Description = None,
+    settings: Settings = None,
+    dataset: Dataset = None,
+    center_frequency: CenterFrequency = None,
+    sound_speed: SoundSpeed = None,
+    lens_delay: LensDelay = None,
+    frames: Frames = None,
+    transmits: Transmits = None,
+    allow_external: AllowExternal = False,
 ) -> dict[str, Any]:
     """The keywords for `ldgpu.load` that these options ask for, and no others."""
     from ldgpu.io.toml_files import with_settings

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, replace
+from functools import partial
 from typing import Self, TypeAlias
 
 import numpy as np
@@ -162,15 +163,20 @@ class ChannelData:
         shifted = replace(self, start_time=self.start_times - delays)
         if not self.demodulation_frequency or not delays.any():
             return shifted
-        turn = np.exp(2j * np.pi * self.demodulation_frequency * delays)[:, None, None]
-        source, turn = self.samples, turn.astype(self.samples.dtype)
+        turns = np.exp(2j * np.pi * self.demodulation_frequency * delays)
+        source, turn = self.samples, partial(_turned, np.broadcast_to(turns, self.shape[1]))
         if isinstance(source, LazyFrames):
-            turned = LazyFrames(self.shape, turn.dtype, lambda i: source.read(i) * turn)
-            return replace(shifted, samples=turned)
-        turned = source.copy()
-        for transmit, phase in enumerate(np.broadcast_to(turn.ravel(), self.shape[1])):
-            turned[:, transmit] *= phase
-        return replace(shifted, samples=turned)
+            return replace(shifted, samples=replace(source, read=lambda i: turn(source.read(i))))
+        return replace(shifted, samples=turn(source))
+
+
+def _turned(phasors: np.ndarray, samples: Array) -> Array:
+    """A copy of (..., transmit, element, time) IQ, times a phasor per transmit."""
+    result = samples.copy()
+    with np.errstate(invalid="ignore"):  # infinite samples are refused later, with their place
+        for transmit, phasor in enumerate(phasors.tolist()):
+            result[..., transmit, :, :] *= phasor
+    return result
 
 
 def _indices(name: str, selection: Selection, count: int) -> np.ndarray:

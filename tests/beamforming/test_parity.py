@@ -49,8 +49,9 @@ def test_each_transmit_may_have_its_own_start_time(device, iq):
     assert_matches_oracle(data, echoes.grid(), device)
 
 
-def test_coarse_pixels_match_the_oracle_too(device):
-    assert_matches_oracle(echoes.speckle(), echoes.grid(9, 9, step=0.37e-3), device)
+@pytest.mark.parametrize("step", [0.11e-3, 0.15e-3, 0.25e-3, 0.37e-3, 0.9e-3])
+def test_pixels_of_any_size_match_the_oracle(device, step):
+    assert_matches_oracle(echoes.speckle(), echoes.grid(9, 9, step=step), device)
 
 
 def test_wide_apertures_with_many_lags_match_the_oracle(device):

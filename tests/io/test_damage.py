@@ -63,7 +63,6 @@ def mutants(tree):
             yield mutant, f"{'/'.join([*parents, name])}: {kind}"
 
 
-@pytest.mark.filterwarnings("ignore:invalid value encountered")  # infinite IQ, before its refusal
 @pytest.mark.parametrize("layout", FORMATS)
 def test_a_damaged_field_is_refused_or_does_no_harm(tmp_path, layout):
     make, write = FORMATS[layout]

@@ -24,7 +24,7 @@ def public_functions(device, topic):
 
 def topics():
     names = {file.name for file in resources.files("ldgpu.backends.cuda").iterdir()}
-    support = {"__init__.py", "device.py", "runtime.py"}
+    support = {"__init__.py", "device.py", "per_pixel.py", "runtime.py"}
     return sorted(name for name in names - support if name.endswith(".py"))
 
 

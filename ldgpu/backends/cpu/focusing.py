@@ -1,8 +1,4 @@
-"""Delay, interpolate and sum over transmits.
-
-A vector holds a block of 4 x 4 pixels. Their echoes lie close together in any trace, usually within
-16 samples. Those are then loaded once, and each pixel picks its two with a permutation.
-"""
+"""Delay, interpolate and sum over transmits. A vector holds a block of 4 x 4 pixels."""
 
 from typing import Any, NamedTuple
 
@@ -10,15 +6,14 @@ import numpy as np
 
 from ldgpu.backends.cpu import lanes
 from ldgpu.backends.cpu.compiler import aligned, compiled, inlined
+from ldgpu.backends.cpu.interpolation import ENTRY, GROUP, add_echoes, add_turned, load_pair
 from ldgpu.backends.cpu.lanes import (
     PAIRS,
     WIDTH,
-    evens,
     high,
     join,
     load,
     low,
-    odds,
     pointer,
     store,
 )
@@ -35,17 +30,17 @@ BATCH_FRAMES = 64
 """Frames past which a larger batch saves no more on the tables."""
 
 _SIDE = 4  # pixels along a block's side
-_GROUP = 4  # receivers that share each load of a transmit's table
 _CHUNK = 16  # transmits whose traces, for one group, fit the first-level cache
-_ENTRY = 3 * WIDTH
 
 
 class Table(NamedTuple):
     """Delays and phasors by block of pixels, and by transmit or element."""
 
     bases: np.ndarray  # (block, n) a whole sample at or before the block's echoes
-    reaches: np.ndarray  # (block, n) samples from there to the last echo; -1 if no weight
     entries: np.ndarray  # (block, n, 3, 16) samples from the base, and the phasor's two parts
+    reach: np.ndarray  # (block,) the most samples from a base to an echo
+    spans: np.ndarray  # (block, 2) the range of n outside which there is no weight
+    active: np.ndarray  # (block, n) whether there is weight
     shape: tuple[int, int]
 
 
@@ -53,9 +48,15 @@ def tabulate(paths: np.ndarray, weights: np.ndarray, clock: Clock, weighted: boo
     """Turn (z, n, x) paths in metres into delays, and phasors that carry `weights` if asked."""
     rows, count, columns = paths.shape
     blocks = -(-rows // _SIDE) * (columns // _SIDE)
-    bases, reaches = np.empty((blocks, count), np.int32), np.empty((blocks, count), np.float32)
-    table = Table(bases, reaches, aligned((blocks, count, 3, WIDTH)), (rows, columns))
-    _tabulate(paths, weights, *clock, weighted, *table[:3])
+    table = Table(
+        bases=np.empty((blocks, count), np.int32),
+        entries=aligned((blocks, count, 3, WIDTH)),
+        reach=np.zeros(blocks, np.float32),
+        spans=np.tile([count, 0], (blocks, 1)),
+        active=np.empty((blocks, count), bool),
+        shape=(rows, columns),
+    )
+    _tabulate(paths, weights, *clock, weighted, *table[:5])
     return table
 
 
@@ -74,15 +75,15 @@ def focus(
     A negative `halo` asks for every element. With `fold`, receiver r sums transmits 0 to r.
     """
     (rows, columns), (blocks, elements) = receive.shape, receive.bases.shape
-    groups = -(-elements // _GROUP)
+    groups = -(-elements // GROUP)
     wanted = np.ones((groups, blocks), bool)
     if halo >= 0:
-        _find_wanted(receive.reaches, columns // _SIDE, -(-halo // _SIDE), wanted)
+        _find_wanted(receive.active, columns // _SIDE, -(-halo // _SIDE), wanted)
     aperture = aligned((len(frames), rows, elements, columns), np.complex64)
-    sums = aligned((blocks, _GROUP, 2, WIDTH))
+    sums = aligned((blocks, GROUP, 2, WIDTH))
     span = (transmits.start, transmits.stop)
     for frame, out in zip(frames, aperture, strict=True):
-        _focus(traces[frame], transmit[:3], receive[:3], wanted, span, fold, sums, out)
+        _focus(traces[frame], transmit[:4], receive[:4], wanted, span, fold, sums, out)
     return aperture
 
 
@@ -106,8 +107,10 @@ def _tabulate(
     turns: Any,
     weighted: bool,
     bases: Any,
-    reaches: Any,
     entries: Any,
+    reach: Any,
+    spans: Any,
+    active: Any,
 ) -> None:
     rows, count, columns = paths.shape
     across, stride = columns // _SIDE, count * columns
@@ -126,55 +129,26 @@ def _tabulate(
                 if weighted:
                     cosine, sine = cosine * weight, sine * weight
                 bases[block, index] = base
-                reaches[block, index] = lanes.largest(delay)
-                if lanes.largest(weight) == 0:
-                    reaches[block, index] = -1 - reaches[block, index]
-                entry = (block * count + index) * _ENTRY
+                reach[block] = max(reach[block], lanes.largest(delay))
+                active[block, index] = lanes.largest(weight) > 0
+                if active[block, index]:
+                    spans[block, 0], spans[block, 1] = min(spans[block, 0], index), index + 1
+                entry = (block * count + index) * ENTRY
                 store(entry_at, entry, delay)
                 store(entry_at, entry + WIDTH, join(cosine, sine))
 
 
 @compiled
-def _find_wanted(reaches: Any, across: int, halo: int, wanted: Any) -> None:
+def _find_wanted(active: Any, across: int, halo: int, wanted: Any) -> None:
     """Mark (group, block) where the group has weight within `halo` blocks above or below."""
-    blocks, elements = reaches.shape
+    blocks, elements = active.shape
     wanted[:] = False
     for block in range(blocks):
         for element in range(elements):
-            if reaches[block, element] >= 0:
+            if active[block, element]:
                 for other in range(block - halo * across, block + halo * across + 1, across):
                     if 0 <= other < blocks:
-                        wanted[element // _GROUP, other] = True
-
-
-@inlined
-def _echo(
-    start: Any, trace: int, length: int, base: int, delay: Any, close: bool
-) -> tuple[Any, Any]:
-    """A trace, interpolated linearly at `base + delay` samples. Its guards answer for outside."""
-    if close:
-        window = load(start, trace + 2 * min(max(base, 0), length - WIDTH), PAIRS)
-        real, imag = evens(window), odds(window)
-        real0, real1 = lanes.permute(real, delay, 0), lanes.permute(real, delay, 1)
-        imag0, imag1 = lanes.permute(imag, delay, 0), lanes.permute(imag, delay, 1)
-    else:
-        index = lanes.minimum(lanes.maximum(lanes.floor(delay) + base, 0), length - 2)
-        fours = lanes.gather_fours(start, trace, index)
-        real, imag = evens(fours), odds(fours)
-        real0, real1, imag0, imag1 = evens(real), odds(real), evens(imag), odds(imag)
-    fraction = delay - lanes.floor(delay)
-    return real0 + fraction * (real1 - real0), imag0 + fraction * (imag1 - imag0)
-
-
-@inlined
-def _add_turned(total: Any, echo: Any, cosine: Any, sine: Any) -> tuple[Any, Any]:
-    real, imag = echo
-    return total[0] + real * cosine - imag * sine, total[1] + real * sine + imag * cosine
-
-
-@inlined
-def _load_pair(start: Any, offset: int) -> tuple[Any, Any]:
-    return load(start, offset, WIDTH), load(start, offset + WIDTH, WIDTH)
+                        wanted[element // GROUP, other] = True
 
 
 @compiled
@@ -189,57 +163,32 @@ def _focus(
     aperture: Any,
 ) -> None:
     elements, transmits, length = traces.shape
-    tx_bases, tx_reaches, tx_entries = transmit
-    rx_bases, rx_reaches, rx_entries = receive
-    start, tx_at, rx_at, sum_at = (
-        pointer(traces),
-        pointer(tx_entries),
-        pointer(rx_entries),
-        pointer(sums),
-    )
-    step = 2 * length
+    tx_bases, tx_entries, tx_reach, tx_spans = transmit
+    rx_bases, rx_entries, rx_reach, _ = receive
     for group in range(len(wanted)):
-        # A last, short group repeats the last element.
-        r0 = group * _GROUP
-        r1, r2, r3 = min(r0 + 1, elements - 1), min(r0 + 2, elements - 1), min(r0 + 3, elements - 1)
-        t0, t1, t2, t3 = r0 * transmits, r1 * transmits, r2 * transmits, r3 * transmits
-        stop = min(span[1], r3 + 1) if fold else span[1]
+        element = group * GROUP
+        members = min(GROUP, elements - element)
+        stop = min(span[1], element + members) if fold else span[1]
         sums[:] = 0
-        for first in range(span[0], stop, _CHUNK):
+        for chunk in range(span[0], stop, _CHUNK):
             for block in range(len(tx_bases)):
-                if not wanted[group, block]:
-                    continue
-                row, at = block * elements, block * _GROUP * 2 * WIDTH
-                d0, d1 = load(rx_at, (row + r0) * _ENTRY, 16), load(rx_at, (row + r1) * _ENTRY, 16)
-                d2, d3 = load(rx_at, (row + r2) * _ENTRY, 16), load(rx_at, (row + r3) * _ENTRY, 16)
-                b0, b1 = rx_bases[block, r0], rx_bases[block, r1]
-                b2, b3 = rx_bases[block, r2], rx_bases[block, r3]
-                reach = np.float32(0)
-                for element in range(r0, r3 + 1):
-                    reach = max(reach, rx_reaches[block, element], -1 - rx_reaches[block, element])
-                s0, s1 = _load_pair(sum_at, at), _load_pair(sum_at, at + 32)
-                s2, s3 = _load_pair(sum_at, at + 64), _load_pair(sum_at, at + 96)
-                for t in range(first, min(first + _CHUNK, stop)):
-                    if tx_reaches[block, t] < 0:
-                        continue
-                    close = lanes.can_permute() and tx_reaches[block, t] + reach < WIDTH - 1.01
-                    entry, base = (block * transmits + t) * _ENTRY, tx_bases[block, t]
-                    delay = load(tx_at, entry, WIDTH)
-                    cosine, sine = _load_pair(tx_at, entry + WIDTH)
-                    if not fold or t <= r0:
-                        echo = _echo(start, (t0 + t) * step, length, base + b0, delay + d0, close)
-                        s0 = _add_turned(s0, echo, cosine, sine)
-                    if not fold or t <= r1:
-                        echo = _echo(start, (t1 + t) * step, length, base + b1, delay + d1, close)
-                        s1 = _add_turned(s1, echo, cosine, sine)
-                    if not fold or t <= r2:
-                        echo = _echo(start, (t2 + t) * step, length, base + b2, delay + d2, close)
-                        s2 = _add_turned(s2, echo, cosine, sine)
-                    echo = _echo(start, (t3 + t) * step, length, base + b3, delay + d3, close)
-                    s3 = _add_turned(s3, echo, cosine, sine)
-                store(sum_at, at, join(join(s0[0], s0[1]), join(s1[0], s1[1])))
-                store(sum_at, at + 64, join(join(s2[0], s2[1]), join(s3[0], s3[1])))
-        _finish(sums, rx_entries, r0, r3 + 1, aperture)
+                first = max(chunk, tx_spans[block, 0])
+                count = min(chunk + _CHUNK, stop, tx_spans[block, 1]) - first
+                if count > 0 and wanted[group, block]:
+                    add_echoes(
+                        (pointer(traces), 2 * length * (element * transmits + first)),
+                        (length, 2 * length * transmits),
+                        (pointer(tx_bases), pointer(tx_entries), block * transmits + first, count),
+                        (
+                            pointer(rx_bases),
+                            pointer(rx_entries),
+                            block * elements + element,
+                            members,
+                        ),
+                        tx_reach[block] + rx_reach[block],
+                        (pointer(sums), block * GROUP * PAIRS),
+                    )
+        _finish(sums, rx_entries, element, element + members, aperture)
 
 
 @compiled
@@ -252,9 +201,9 @@ def _finish(sums: Any, entries: Any, first: int, stop: int, aperture: Any) -> No
         for element in range(first, stop):
             for column in range(0, columns, _SIDE):
                 block = (row * (columns // _SIDE) + column) // _SIDE
-                total = _load_pair(sum_at, (block * _GROUP + element - first) * 2 * WIDTH)
-                cosine, sine = _load_pair(entry_at, (block * elements + element) * _ENTRY + WIDTH)
-                real, imag = _add_turned((zero, zero), total, cosine, sine)
+                total = load_pair(sum_at, (block * GROUP + element - first) * 2 * WIDTH)
+                cosine, sine = load_pair(entry_at, (block * elements + element) * ENTRY + WIDTH)
+                real, imag = add_turned((zero, zero), total, cosine, sine)
                 pixels = lanes.interleave(join(real, imag))
                 at = row * stride + 2 * (element * columns + column)
                 store(out, at, low(low(pixels)))

@@ -128,14 +128,9 @@ def gather_fours(typing: Any, start: Any, offset: Any, index: Any) -> Typed:
         four = context.get_value_type(Lanes(start.dtype, 4))
         origin = builder.gep(arguments[0], [arguments[1]])
         whole = builder.fptosi(arguments[2], ir.VectorType(_I32, index.width))
-        # Through memory, as loading an index is far cheaper than extracting it from a register.
-        slot = cgutils.alloca_once(builder, whole.type)
-        builder.store(builder.add(whole, whole), slot)
-        slot = builder.bitcast(slot, _I32.as_pointer())
-        parts = []
-        for lane in range(index.width):
-            step = builder.load_atomic(builder.gep(slot, [_I32(lane)]), "monotonic", 4)
-            parts.append(builder.load(_address(builder, origin, step, four), align=4))
+        twice = builder.add(whole, whole)
+        steps = (builder.extract_element(twice, _I32(lane)) for lane in range(index.width))
+        parts = [builder.load(_address(builder, origin, step, four), align=4) for step in steps]
         while len(parts) > 1:
             pairs = zip(parts[::2], parts[1::2], strict=True)
             parts = [_pick(builder, a, b, range(2 * a.type.count)) for a, b in pairs]
@@ -191,18 +186,22 @@ def can_permute(typing: Any) -> Typed:
 
 @intrinsic(prefer_literal=True)
 def permute(typing: Any, table: Any, index: Any, step: Any) -> Typed:
-    """``table[int(index) + step]`` for 16 float32 lanes, in one AVX-512 instruction."""
+    """``table[int(index) + step]`` for a table of 16 or 32 floats, in one AVX-512 instruction."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         if not _has_avx512(context):
-            return arguments[0]  # unreachable behind can_permute()
+            return arguments[1]  # unreachable behind can_permute()
         integers = ir.VectorType(_I32, WIDTH)
         whole = builder.fptosi(arguments[1], integers)
         whole = builder.add(whole, integers([step.literal_value] * WIDTH))
-        name = "llvm.x86.avx512.permvar.sf.512"
-        return _call(builder, name, arguments[0].type, arguments[0], whole)
+        whole_table, result = arguments[0], arguments[1].type
+        if table.width == WIDTH:
+            return _call(builder, "llvm.x86.avx512.permvar.sf.512", result, whole_table, whole)
+        halves = (range(WIDTH), range(WIDTH, 2 * WIDTH))
+        first, second = (_pick(builder, whole_table, whole_table, half) for half in halves)
+        return _call(builder, "llvm.x86.avx512.vpermi2var.ps.512", result, first, whole, second)
 
-    return table(table, index, step), generate
+    return index(table, index, step), generate
 
 
 # Arithmetic

@@ -9,6 +9,7 @@ import numpy as np
 
 from ldgpu.backends.cpu.compiler import aligned, compiled
 from ldgpu.backends.cpu.device import Cpu
+from ldgpu.backends.cpu.interpolation import GROUP
 from ldgpu.backends.cpu.lanes import evens, full, join, load, odds, pointer, store, swap_pairs
 from ldgpu.backends.tables import GUARD, Filter
 
@@ -44,6 +45,8 @@ def resample(
     receivers, senders = np.divmod(np.arange(elements * transmits), transmits)
     if fold:
         receivers, senders = receivers[senders <= receivers], senders[senders <= receivers]
+        for element in range(elements):  # a group of receivers sums as far as its last does
+            traces[:, element, element + 1 : element + GROUP] = 0
     pairs = np.column_stack([senders, receivers])
 
     def run(job: tuple[int, np.ndarray]) -> None:

@@ -1,10 +1,12 @@
 """Methods by name, and from the text that users type."""
 
+import re
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields
 from functools import reduce
 from importlib import import_module
+from itertools import product
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -40,6 +42,23 @@ def resolve_methods(methods: AnyMethods) -> dict[str, Beamformer]:
     if not resolved:
         raise InputError(f"No method was given. Choose from: {', '.join(BUILT_IN)}.")
     return resolved
+
+
+def expand_methods(methods: AnyMethods) -> AnyMethods:
+    """Turn each text such as "compound:subapertures=2,4,8" into one per combination of values."""
+    if isinstance(methods, Mapping) or not isinstance(methods, Iterable):
+        return methods
+    listed = [methods] if isinstance(methods, str) else methods
+    return [each for m in listed for each in (_combinations(m) if isinstance(m, str) else [m])]
+
+
+def _combinations(text: str) -> list[str]:
+    name, _, rest = text.partition(":")
+    if "=" not in rest:
+        return [text]
+    parameters = (part.partition("=") for part in re.split(r",(?=[^,=]*=)", rest.replace(" ", "")))
+    choices = [[f"{key}={value}" for value in values.split(",")] for key, _, values in parameters]
+    return [f"{name}:{','.join(choice)}" for choice in product(*choices)]
 
 
 def resolve_method(method: Any) -> Beamformer:

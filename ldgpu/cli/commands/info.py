@@ -8,40 +8,40 @@ from typing import Annotated, Any
 
 import typer
 
-from ldgpu.cli import reading
-from ldgpu.cli.terminal import print_table
+from ldgpu.cli.groups import with_options
+from ldgpu.cli.options import Overwrite, option
+from ldgpu.cli.reading import reading_options
+from ldgpu.cli.terminal import print_table, progress_bars
 
 _LISTED_ARRAYS = 60
 
 
+@with_options(reading=reading_options)
 def info(
     file: Annotated[Path, typer.Argument(help="Channel data, images, or a file of any layout.")],
+    reading: dict[str, Any],
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, in SI units.")] = False,
-    description: reading.Description = None,
-    settings: reading.Settings = None,
-    dataset: reading.Dataset = None,
-    center_frequency: reading.CenterFrequency = None,
-    sound_speed: reading.SoundSpeed = None,
-    lens_delay: reading.LensDelay = None,
-    frames: reading.Frames = None,
-    transmits: reading.Transmits = None,
-    allow_external: reading.AllowExternal = False,
+    check: Annotated[
+        bool,
+        typer.Option("--check", help="Draw an image, and find the timing that focuses it best."),
+    ] = False,
+    picture: Annotated[
+        Path | None,
+        option("--output -o", "PNG", "The check's image. Default: NAME-check.png, in this folder."),
+    ] = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Say what a file holds. For an unknown layout, print a description to fill in."""
     from ldgpu.workflows.inspection import inspect
 
-    options = reading.reading_options(
-        description=description,
-        settings=settings,
-        dataset=dataset,
-        center_frequency=center_frequency,
-        sound_speed=sound_speed,
-        lens_delay=lens_delay,
-        frames=frames,
-        transmits=transmits,
-        allow_external=allow_external,
-    )
-    summary = inspect(file, options)
+    summary = inspect(file, reading)
+    if check:
+        from ldgpu.workflows.timing_check import check_timing
+
+        with progress_bars() as progress:
+            summary["timing"] = check_timing(
+                file, picture, reading=reading, overwrite=overwrite, progress=progress
+            )
     if as_json:
         print(json.dumps(summary, indent=2))
     elif summary["content"] == "unknown":
@@ -73,6 +73,22 @@ def _rows(summary: dict[str, Any]) -> Iterator[tuple[str, str]]:
         yield "Cyst", "disc:" + ",".join(f"{1e3 * length:.5g}mm" for length in cyst.values())
     for note in summary.get("notes", ()):
         yield "Note", note
+    if "timing" in summary:
+        yield from _timing_rows(summary["timing"])
+
+
+def _timing_rows(timing: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    speed, offset = f"{timing['sound_speed']:.0f}m/s", f"{timing['time_offset'] * 1e6:.3g}us"
+    stated = f"{timing['stated_sound_speed']:.0f}m/s"
+    yield "As stated", f"{stated}, no offset: coherence {timing['stated_coherence']:.3f}"
+    yield "Most coherent", f"{speed}, echoes {offset} late: coherence {timing['coherence']:.3f}"
+    if not timing["is_clearly_better"]:
+        yield "Timing", "Nothing that was tried is clearly more coherent than what is stated."
+    elif timing["at_limit"]:
+        yield "Timing", "Coherence still rises at the edge of the search. Check the units."
+    else:
+        yield "Timing", f"To use that: --sound-speed {speed} --lens-delay {offset}"
+    yield "Picture", timing["picture"]
 
 
 def _acquisition_rows(summary: dict[str, Any]) -> Iterator[tuple[str, str]]:
