@@ -20,7 +20,8 @@ from ldgpu.simulation.simulator import simulate
 
 _OVERSAMPLING = 32  # an ideal observer would take errors of interpolation for bandwidth
 _AXIAL_STEP, _LATERAL_STEP = 1 / 10, 1 / 4  # in wavelengths, whatever the object's grid
-_AXIAL_REACH = 16  # wavelengths from the point, within which its echo ends
+_AXIAL_REACH = 12  # wavelengths from the point, within which its echo ends
+_LATERAL_REACH = 16  # widths of the beam, within which its side lobes have faded
 
 
 def simulated_system(
@@ -48,8 +49,10 @@ def simulated_system(
     grid = even_grid(grid or task_grid())
     depth, f_number = checks.positive("The depth", depth), Focusing(f_number).f_number
     data = simulate(Scatterers([[0, 0, depth]], [1.0]), probe, device=device)
-    height, width = np.multiply(grid.shape, grid.spacing)
-    height = min(height, 2 * _AXIAL_REACH * data.wavelength)
+    # The taper at this field's edges widens the band, so the field follows the beam, not the grid.
+    aperture = np.ptp(probe.positions[:, 0]) + probe.pitch
+    width = 2 * min(_LATERAL_REACH * data.wavelength * max(f_number, depth / aperture, 1), depth)
+    height = 2 * _AXIAL_REACH * data.wavelength
     if depth <= height / 2:
         raise InputError(f"The depth must be over {height * 500:.2g} mm, not {depth * 1e3:g} mm.")
     z, axial_window = _axis(height, _AXIAL_STEP * data.wavelength)

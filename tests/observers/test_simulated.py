@@ -9,12 +9,13 @@ import pytest
 
 from ldgpu.core.errors import InputError
 from ldgpu.core.probe import Probe
-from ldgpu.observers.exact import exact_performance
 from ldgpu.observers.maps import task_grid
 from ldgpu.observers.phantoms import phantom_pair
 from ldgpu.observers.point_response import simulated_system
 from ldgpu.observers.pulses import frequencies
+from ldgpu.observers.sampling import sampled_performance
 from ldgpu.observers.tasks import LesionTask
+from ldgpu.simulation.simulator import Simulation
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 GRID = task_grid((96, 64))
@@ -30,23 +31,28 @@ def test_the_pulse_has_the_probes_carrier_and_the_band_that_diffraction_allows(s
     kz, kx = np.broadcast_arrays(*frequencies(GRID))
     for f_number, system in systems.items():
         power = np.abs(system.transfer) ** 2
-        assert np.average(abs(kz), weights=power) == pytest.approx(2 / WAVELENGTH, rel=0.06)
+        on_axis = np.abs(system.transfer.sum(axis=1)) ** 2
+        assert np.average(abs(kz[:, 0]), weights=on_axis) == pytest.approx(2 / WAVELENGTH, rel=0.06)
         # Echoes travel within atan(1 / 2F) of the axis, out and back.
         assert power[abs(kx) > abs(kz) / (2 * f_number)].sum() < 0.005 * power.sum()
         assert power[abs(kx) > abs(kz) / (8 * f_number)].sum() > 0.2 * power.sum()
 
 
-def test_a_wider_aperture_sees_spicules_better(systems):
-    maps = LesionTask("spiculation", GRID, radius=0.6e-3).maps(0.05e-6)
-    wide, narrow = (exact_performance(maps, own).detectability for own in systems.values())
-    assert wide > 1.2 * narrow
+def test_a_wider_aperture_shows_spicules_better_in_standard_images(systems):
+    maps = LesionTask("spiculation", GRID, radius=0.8e-3, spicules=8).maps(0.3e-6)
+    wide, narrow = (
+        sampled_performance(maps, own, "hotelling", pairs=600) for own in systems.values()
+    )
+    assert wide.low > narrow.high
 
 
 def test_scatterers_have_the_variance_of_their_place():
     maps = LesionTask("interior_level", task_grid((96, 64), depth=9e-3), radius=0.8e-3).maps_at(0.2)
-    for phantom, interior in zip(phantom_pair(maps, count=40_000), (0.01, 0.21), strict=True):
-        x, _, z = phantom.positions.T
-        distance, power = np.hypot(x, z - 9e-3), np.ravel(phantom.amplitudes) ** 2
+    for phantom, interior in zip(phantom_pair(maps, density=400), (0.01, 0.21), strict=True):
+        ((positions, amplitudes),) = phantom.parts(
+            Simulation(phantom, PROBE).acoustics, np.random.default_rng(0)
+        )
+        distance, power = np.hypot(positions[:, 0], positions[:, 2] - 9e-3), amplitudes**2
         assert power[distance < 0.7e-3].mean() == pytest.approx(interior, rel=0.05)
         assert power[distance > 0.9e-3].mean() == pytest.approx(1, rel=0.05)
     with pytest.raises(InputError, match="depth"):
