@@ -19,12 +19,13 @@ from ldgpu.simulation.simulator import Simulation
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 GRID = task_grid((96, 64))
-PROBE, WAVELENGTH = Probe.linear(48, 0.15e-3, 5e6, bandwidth=0.5), 1540 / 5e6
+PROBE, WAVELENGTH = Probe.linear(112, 0.15e-3, 5e6, bandwidth=0.5), 1540 / 5e6
 
 
 @pytest.fixture(scope="module")
 def systems():
-    return {f: simulated_system(PROBE, GRID, depth=8e-3, f_number=f) for f in (1.5, 3)}
+    # Deep enough for both apertures to span more than a Fresnel zone, and so to focus.
+    return {f: simulated_system(PROBE, GRID, depth=20e-3, f_number=f) for f in (1.5, 3)}
 
 
 def test_the_pulse_has_the_probes_carrier_and_the_band_that_diffraction_allows(systems):
@@ -33,9 +34,10 @@ def test_the_pulse_has_the_probes_carrier_and_the_band_that_diffraction_allows(s
         power = np.abs(system.transfer) ** 2
         on_axis = np.abs(system.transfer.sum(axis=1)) ** 2
         assert np.average(abs(kz[:, 0]), weights=on_axis) == pytest.approx(2 / WAVELENGTH, rel=0.06)
-        # Echoes travel within atan(1 / 2F) of the axis, out and back.
-        assert power[abs(kx) > abs(kz) / (2 * f_number)].sum() < 0.005 * power.sum()
-        assert power[abs(kx) > abs(kz) / (8 * f_number)].sum() > 0.2 * power.sum()
+        # The two-way spectrum of an aperture is a triangle in kx / kz, out to 1 / 2F, less the
+        # eighth that the taper takes. The mean distance from its middle, by power, is a quarter.
+        spread = np.average(abs(kx)[1:] / abs(kz)[1:], weights=power[1:])
+        assert spread == pytest.approx(0.875 / (2 * f_number) / 4, rel=0.15)
 
 
 def test_a_wider_aperture_shows_spicules_better_in_standard_images(systems):
