@@ -19,7 +19,9 @@ from ldgpu.simulation.simulator import Simulation
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 GRID = task_grid((96, 64))
-PROBE, WAVELENGTH = Probe.linear(112, 0.15e-3, 5e6, bandwidth=0.5), 1540 / 5e6
+# Small elements: a tall one with no lens weakens the upper part of the band.
+PROBE = Probe.linear(112, 0.15e-3, 5e6, bandwidth=0.5, element_height=0.1e-3)
+WAVELENGTH = 1540 / 5e6
 
 
 @pytest.fixture(scope="module")
