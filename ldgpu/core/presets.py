@@ -1,7 +1,7 @@
 """Commercial probes, as keywords for `Probe.linear` or, where there is a radius, `Probe.convex`.
 
 L12-3v has the figures of Hyun et al. (2022), section IV-A. L11-5v, P4-2v and C5-2v have those that
-the MUST toolbox lists, and L7-4 those that USTB's examples use. The rest are marked as assumed.
+PyMUST lists. Figures with no such source are marked as assumed.
 """
 
 from typing import Any
@@ -34,7 +34,14 @@ PRESETS: dict[str, dict[str, Any]] = {
         "element_width": 0.25e-3,
         "element_height": 7e-3,
         "elevation_focus": 25e-3,
-        "assumed": ("bandwidth", "element_width", "element_height", "elevation_focus"),
+        "assumed": (
+            "pitch",
+            "center_frequency",
+            "bandwidth",
+            "element_width",
+            "element_height",
+            "elevation_focus",
+        ),
     },
     "P4-2v": {
         "elements": 64,

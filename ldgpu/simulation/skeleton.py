@@ -10,12 +10,13 @@ from itertools import product
 import numpy as np
 
 from ldgpu.backends.cpu.device import Cpu
-from ldgpu.backends.responses import Spectra
+from ldgpu.backends.responses import Rays, Spectra
 from ldgpu.simulation.groups import Group
 from ldgpu.simulation.responses import ResponseTable
 
 _TOLERANCE = 2e-3  # the root-mean-square error of the worst element, relative to its response
 _SAMPLE_POINTS = 64
+_FEW = 24
 
 
 def find_skeleton(group: Group, table: ResponseTable, host: Cpu) -> tuple[np.ndarray, np.ndarray]:
@@ -25,23 +26,35 @@ def find_skeleton(group: Group, table: ResponseTable, host: Cpu) -> tuple[np.nda
     """
     from scipy.linalg.lapack import dpstrf
 
-    everyone = np.arange(len(table.acoustics.probe))
-    points = group.positions if len(group.positions) <= _SAMPLE_POINTS else _fill(group.box)
-    comb = len(table.frequencies) // 2
-    one_comb = Spectra(*(values[comb : comb + 1] for values in table.spectra))
-    responses = host.loops("echoes").responses(one_comb, table.rays(group, points, everyone, host))
-    strength = np.abs(table.acoustics.pulse.spectrum(table.frequencies[comb]))
-    responses *= (strength / strength.max()).astype(np.float32)
-    responses /= _norms(np.einsum("eprf,eprf->p", responses, responses))[:, None, None]
-    samples = responses.reshape(len(everyone), -1).astype(np.float64)
+    samples = _sample_responses(group, table, host)
     gram = samples @ samples.T
     norms = _norms(np.diag(gram))
     factor, pivots, rank, _ = dpstrf(gram / np.outer(norms, norms), tol=_TOLERANCE**2, lower=True)
     rank, order = max(rank, 1), pivots - 1
     factor, chosen = np.tril(factor[:, :rank]), order[:rank]
-    weights = np.empty((len(everyone), rank))
+    weights = np.empty((len(samples), rank))
     weights[order] = factor @ np.linalg.inv(factor[:rank] + 1e-30 * np.eye(rank))
     return chosen, (weights * norms[:, None] / norms[chosen]).astype(np.float32)
+
+
+def _sample_responses(group: Group, table: ResponseTable, host: Cpu) -> np.ndarray:
+    """(element, sample) parts of responses, weighted by the pulse.
+
+    A few scatterers are sampled themselves, at every frequency. For more, points fill their box,
+    and take turns at the combs.
+    """
+    everyone, few = np.arange(len(table.acoustics.probe)), len(group.positions) <= _FEW
+    count = max(_SAMPLE_POINTS, 8 * group.combs)
+    rays = table.rays(group, group.positions if few else _fill(group.box, count), everyone, host)
+    strengths = np.abs(table.acoustics.pulse.spectrum(table.frequencies))
+    samples = []
+    for comb, strength in enumerate((strengths / strengths.max()).astype(np.float32)):
+        spectra = Spectra(*(values[comb : comb + 1] for values in table.spectra))
+        some = rays if few else Rays(*(values[..., comb :: group.combs] for values in rays))
+        samples.append(host.loops("echoes").responses(spectra, some) * strength)
+    responses = np.concatenate(samples, axis=1)
+    responses /= _norms(np.einsum("eprf,eprf->p", responses, responses))[:, None, None]
+    return responses.reshape(len(everyone), -1).astype(np.float64)
 
 
 def _norms(energies: np.ndarray) -> np.ndarray:
@@ -49,9 +62,9 @@ def _norms(energies: np.ndarray) -> np.ndarray:
     return np.sqrt(np.maximum(energies, 1e-6 * energies.max() + 1e-30))
 
 
-def _fill(box: np.ndarray) -> np.ndarray:
+def _fill(box: np.ndarray, count: int) -> np.ndarray:
     """A box's corners and a low-discrepancy sequence, denser at the faces as Chebyshev's nodes."""
     root = 1.2207440846  # of x^4 = x + 1
-    sequence = np.outer(np.arange(1, _SAMPLE_POINTS - 7), root ** -np.arange(1.0, 4)) % 1
+    sequence = np.outer(np.arange(1, count - 7), root ** -np.arange(1.0, 4)) % 1
     shares = np.vstack([list(product((0, 1), repeat=3)), np.sin(np.pi / 2 * sequence) ** 2])
     return box[0] + shares * (box[1] - box[0])
