@@ -14,13 +14,17 @@ from ldgpu.beamforming.methods.base import Beamformer
 from ldgpu.beamforming.methods.coherence import CF, GCF, PCF, SLSC
 from ldgpu.beamforming.methods.custom import Method
 from ldgpu.beamforming.methods.minimum_variance import MV
+from ldgpu.beamforming.methods.neural import Neural
 from ldgpu.beamforming.methods.sums import DAS, DMAS, Compound
 from ldgpu.core import checks
 from ldgpu.core.errors import InputError
 
 BUILT_IN: dict[str, type[Beamformer]] = {
-    method.name: method for method in (DAS, CF, SLSC, DMAS, Compound, GCF, PCF, MV)
+    method.name: method for method in (DAS, CF, SLSC, DMAS, Compound, GCF, PCF, MV, Neural)
 }
+
+FIVE = ("das", "cf", "slsc", "dmas", "compound")
+"""The classical methods of Hyun et al. 2022."""
 
 AnyMethod: TypeAlias = str | Beamformer | Callable[..., Any]
 AnyMethods: TypeAlias = AnyMethod | Iterable[AnyMethod] | Mapping[str, AnyMethod]
