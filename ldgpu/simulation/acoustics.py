@@ -92,6 +92,25 @@ class Acoustics:
         half = self.width / 2
         return (nearest - lens).min(axis=0) - half, (farthest - lens).max(axis=0) + half
 
+    def strengths(self, frequencies: np.ndarray, distance: float) -> np.ndarray:
+        """The pulse's spectrum after the way to this distance and back, relative to its peak."""
+        nepers = 2 * distance * self.loss * np.abs(frequencies)
+        strengths = np.abs(self.pulse.spectrum(frequencies)) * np.exp(nepers.min() - nepers)
+        return strengths / strengths.max()
+
+    def span(self, distance: float) -> tuple[float, float]:
+        """The times between which the pulse lies after that way, in seconds.
+
+        Attenuation puts a cusp in the spectrum at zero, and so gives the pulse the tails of a
+        Lorentzian. They are kept until what is left of them is under 1% of the echo, in L2.
+        """
+        first, last = self.pulse.span
+        if not self.loss:
+            return first, last
+        cusp = self.strengths(np.linspace(0, self.probe.frequency, 16), distance)[0]
+        tail = distance * self.loss / np.pi * (100 * cusp) ** (2 / 3)
+        return first - tail, last + tail
+
     def check_in_front(self, points: np.ndarray) -> None:
         """Refuse (n, 3) points that are not a wavelength in front of their nearest element."""
         elements, azimuths = self.probe.positions[:, ::2], self.probe.azimuths

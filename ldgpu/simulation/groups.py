@@ -79,11 +79,11 @@ def _group(
     box = np.array([positions.min(axis=0), positions.max(axis=0)])
     ranges = np.linalg.norm(box.mean(axis=0) - acoustics.probe.positions, axis=1)
     shortest, longest = acoustics.paths(*box)
-    pulse, speed = acoustics.pulse, acoustics.sound_speed
-    onset = 2 * (shortest - ranges).min() / speed + pulse.span[0]
-    end = 2 * (longest - ranges).max() / speed + pulse.span[1]
+    span, speed = acoustics.span(ranges.max()), acoustics.sound_speed
+    onset = 2 * (shortest - ranges).min() / speed + span[0]
+    end = 2 * (longest - ranges).max() / speed + span[1]
     duration = end - onset + 2 / sampling_frequency  # both bulk delays are rounded to a sample
-    combs = math.ceil(duration * np.ptp(pulse.band) / COMB)
+    combs = math.ceil(duration * np.ptp(acoustics.pulse.band) / COMB)
     nearest = max(acoustics.reach(*box)[0].min(), acoustics.wavelength)
     bend = np.pi * acoustics.width**2 / (4 * acoustics.wavelength * nearest)
     strips = math.ceil(math.sqrt(bend / _STRIP_PHASE))

@@ -119,8 +119,8 @@ class _Speckle(Phantom):
         checks.fits_in_memory(f"{count:,} scatterers", count * _BYTES_PER_SCATTERER, advice)
 
     def _draw(self, acoustics: Acoustics, random: np.random.Generator) -> Cloud:
-        count = self.count(acoustics)
-        return random.uniform(*self.extent, (count, 3)), random.standard_normal(count)
+        count, (low, high) = self.count(acoustics), self.extent
+        return random.uniform(low, high, (count, 3)), random.standard_normal(count)
 
 
 @dataclass(frozen=True)

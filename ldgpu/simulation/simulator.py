@@ -192,7 +192,8 @@ class Simulation:
         """White noise, set against the phantom with no lesion, so that it tells of no contrast."""
         if self.snr_db is None:
             return None
-        echoes = sum(parts[1:], parts[0]).view(np.float32)
+        total: Array = sum(parts)
+        echoes = total.view(np.float32)
         peak = float(dev.xp.abs(echoes).max()) or 1.0
         power = float(dev.xp.square(echoes / peak).mean(dtype=np.float64))
         noise = self._random(realization, _NOISE).standard_normal(echoes.shape, np.float32)

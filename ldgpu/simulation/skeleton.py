@@ -1,7 +1,7 @@
 """The few elements from which a compact group's echoes at all the others follow.
 
 With the bulk paths taken out, the responses to a group are of low rank across the array. An
-interpolative decomposition (Cheng, Gimbutas, Martinsson and Rokhlin, 2005) finds that rank, the
+interpolative decomposition, by pivoted Cholesky factorization, finds that rank, the
 elements and the weights from responses to sample points, whatever the shape of the array.
 """
 
@@ -46,9 +46,9 @@ def _sample_responses(group: Group, table: ResponseTable, host: Cpu) -> np.ndarr
     everyone, few = np.arange(len(table.acoustics.probe)), len(group.positions) <= _FEW
     count = max(_SAMPLE_POINTS, 8 * group.combs)
     rays = table.rays(group, group.positions if few else _fill(group.box, count), everyone, host)
-    strengths = np.abs(table.acoustics.pulse.spectrum(table.frequencies))
+    strengths = table.acoustics.strengths(table.frequencies, group.ranges.min())
     samples = []
-    for comb, strength in enumerate((strengths / strengths.max()).astype(np.float32)):
+    for comb, strength in enumerate(strengths.astype(np.float32)):
         spectra = Spectra(*(values[comb : comb + 1] for values in table.spectra))
         some = rays if few else Rays(*(values[..., comb :: group.combs] for values in rays))
         samples.append(host.loops("echoes").responses(spectra, some) * strength)

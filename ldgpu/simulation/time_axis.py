@@ -57,8 +57,9 @@ def choose_axis(
     if rate < frequency / 10:
         raise InputError(f"A sampling frequency of {rate:g} Hz is too low. Give it in hertz.")
     shortest, longest = acoustics.paths(*extent)
-    first = 2 * shortest.min() / acoustics.sound_speed + acoustics.pulse.span[0] + firing[0]
-    last = 2 * longest.max() / acoustics.sound_speed + acoustics.pulse.span[1] + firing[1]
+    span = acoustics.span(longest.max())
+    first = 2 * shortest.min() / acoustics.sound_speed + span[0] + firing[0]
+    last = 2 * longest.max() / acoustics.sound_speed + span[1] + firing[1]
     if start_time is None:
         start_time = math.floor(first * rate) / rate
     start = checks.number("start_time", start_time)
