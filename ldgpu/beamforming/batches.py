@@ -82,7 +82,7 @@ def _loop_type(dtype: np.dtype) -> type:
     return next((kind for kind in _LOOP_TYPES if np.can_cast(dtype, kind)), widest)
 
 
-def _survey(samples: Array, home: Device) -> tuple[Array, np.ndarray]:
+def _survey(samples: Array, home: Device) -> tuple[Array, Array]:
     """The DC level of each whole trace, and its largest distance from that level.
 
     IQ has no offset to remove: its DC is the echo at the carrier frequency.

@@ -32,7 +32,7 @@ def beamform(
     grid: AnyGrid | None = None,
     methods: AnyMethods = "das",
     *,
-    f_number: float = Focusing.f_number,
+    f_number: float | None = None,
     taper: float = Focusing.taper,
     oversampling: float = Focusing.oversampling,
     device: str | Device = "auto",
@@ -48,7 +48,7 @@ def beamform(
             "das" or "compound:subapertures=8", an object such as ``Compound(subapertures=8)``,
             or your own function; see `Method`.
         f_number: Depth over aperture width, on receive and on single-element transmits.
-            0 is the whole aperture, untapered.
+            0 is the whole aperture, untapered. The default is 1, or 0 for a flat probe on a sector.
         taper: The share of that aperture under a Tukey taper.
         oversampling: Baseband samples per period on which echoes are interpolated linearly.
             The default keeps DAS within 1% of sinc interpolation; doubling it quarters the error.
@@ -71,7 +71,7 @@ def focus(
     data: ChannelData,
     grid: AnyGrid,
     *,
-    f_number: float = Focusing.f_number,
+    f_number: float | None = None,
     taper: float = Focusing.taper,
     oversampling: float = Focusing.oversampling,
     device: str | Device = "auto",
@@ -128,14 +128,12 @@ class Job:
         self.settings: dict[str, Any] = {
             "ldgpu_version": VERSION,
             "device": device.kind,
-            **asdict(focusing),
+            **asdict(self.focuser.focusing),
+            "folded": self.focuser.folded,
             "center_frequency": data.probe.frequency,
             "sound_speed": data.sound_speed,
             "notes": list(data.notes),
-            "methods": {
-                name: {"method": method.name, **method.parameters, "display": method.display}
-                for name, method in self.methods.items()
-            },
+            "methods": {name: method.settings for name, method in self.methods.items()},
         }
 
     def images(self, progress: Progress = silent) -> Images:

@@ -69,7 +69,7 @@ class Focuser:
         budget = device.memory_budget() if budget is None else budget
         budget = checks.whole_number("memory_budget", budget)
         self.data, self.grid, self.device = data, grid, device
-        self.focusing, self.needs = focusing, needs
+        self.focusing, self.needs = focusing.settled(data.probe, grid), needs
         self.demodulator = Demodulator.design(data, focusing.oversampling)
         self.waves = data.transmits.wavefronts(data.probe, data.sound_speed)
         check_grid(data, self.waves, grid)
@@ -141,7 +141,7 @@ class Focuser:
         starts = data.start_times - waves.lead / data.sound_speed
         in_order = np.array_equal(waves.ends[:, 0], np.arange(len(data.probe)))
         same_carrier = not data.is_iq or not np.ptp(data.start_times)
-        return in_order and waves.single_element.all() and not np.ptp(starts) and same_carrier
+        return in_order and bool(waves.single_element.all()) and not np.ptp(starts) and same_carrier
 
     def _clocks(self, band: _Band) -> tuple[Clock, Clock]:
         """Of the transmits, which carry every constant, and of the elements."""

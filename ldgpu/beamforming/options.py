@@ -1,22 +1,33 @@
 """The choices that shape the focusing pass."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 from ldgpu.core import checks
+from ldgpu.core.grid import AnyGrid, SectorGrid
+from ldgpu.core.probe import Probe
 
 
 @dataclass(frozen=True)
 class Focusing:
     """How echoes are weighted and interpolated. `ldgpu.beamform` describes the attributes."""
 
-    f_number: float = 1.0
+    f_number: float | None = None
     taper: float = 0.25
     oversampling: float = 4.0
 
     def __post_init__(self) -> None:
+        if self.f_number is not None:
+            checks.assign(self, f_number=checks.non_negative("f_number", self.f_number))
         checks.assign(
             self,
-            f_number=checks.non_negative("f_number", self.f_number),
             taper=checks.share("taper", self.taper),
             oversampling=checks.positive("oversampling", self.oversampling),
         )
+
+    def settled(self, probe: Probe, grid: AnyGrid) -> Self:
+        """With an f-number. It is 1, unless that would blind a phased array beyond 27 degrees."""
+        if self.f_number is not None:
+            return self
+        is_phased = isinstance(grid, SectorGrid) and not probe.is_convex
+        return replace(self, f_number=0.0 if is_phased else 1.0)

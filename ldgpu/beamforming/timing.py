@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ldgpu.beamforming.coherence import coherence, excerpt
 from ldgpu.beamforming.reach import recorded_depths
@@ -62,7 +63,7 @@ def best_timing(
     middle = sum(recorded_depths(sample)) / data.sound_speed
     scales = np.array([SPEED_RANGE * data.sound_speed, OFFSET_RANGE * middle])
 
-    def loss(place: np.ndarray) -> float:
+    def loss(place: ArrayLike) -> float:
         faster, offset = np.asarray(place) * scales
         trial = with_speed(sample, data.sound_speed + faster)
         trial = replace(trial, start_time=trial.start_times - offset)
@@ -86,4 +87,6 @@ def best_timing(
     progress(_TASK, _COARSE + 1, _COARSE + 1)
     faster, offset = (best.x * scales).tolist()
     at_limit = bool(np.abs(best.x).max() > 0.97)
-    return Timing(data.sound_speed + faster, offset, -best.fun, data.sound_speed, -stated, at_limit)
+    return Timing(
+        data.sound_speed + faster, offset, -float(best.fun), data.sound_speed, -stated, at_limit
+    )

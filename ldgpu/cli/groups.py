@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-Command = Callable[..., None]
+Command = Callable[..., Any]
 
 
 def with_options(**groups: Callable[..., Any]) -> Callable[[Command], Command]:
@@ -14,10 +14,12 @@ def with_options(**groups: Callable[..., Any]) -> Callable[[Command], Command]:
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
-        def run(**options: Any) -> None:
-            for name, group in groups.items():
-                options[name] = group(**{key: options.pop(key) for key in members[name]})
-            command(**options)
+        def run(**options: Any) -> Any:
+            values = {
+                name: group(**{key: options.pop(key) for key in members[name]})
+                for name, group in groups.items()
+            }
+            return command(**options, **values)
 
         parameters = [
             member.replace(kind=inspect.Parameter.KEYWORD_ONLY)

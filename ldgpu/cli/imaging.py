@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from ldgpu.cli.options import option, span
+from ldgpu.core.keywords import given
 
 Methods = Annotated[
     list[str] | None,
@@ -31,8 +32,8 @@ X = Annotated[
 Z = Annotated[
     str | None, option("--z", "15mm:25mm", "First and last row, and perhaps :STEP.", "Grid")
 ]
-Angles = Annotated[
-    str | None, option("--angles", "-40deg:40deg", "Instead of --x, for a sector.", "Grid")
+Sector = Annotated[
+    str | None, option("--sector", "-40deg:40deg", "Its angles, instead of --x.", "Grid")
 ]
 GridFile = Annotated[
     Path | None, option("--grid", "FILE", "The grid of an image file or a PICMUS scan.", "Grid")
@@ -43,13 +44,12 @@ def focusing_options(
     f_number: FNumber = None, taper: Taper = None, oversampling: Oversampling = None
 ) -> dict[str, float]:
     """The keywords of `Focusing` that were given."""
-    given = {"f_number": f_number, "taper": taper, "oversampling": oversampling}
-    return {name: value for name, value in given.items() if value is not None}
+    return given(f_number=f_number, taper=taper, oversampling=oversampling)
 
 
 def grid_options(
-    x: X = None, z: Z = None, angles: Angles = None, grid_file: GridFile = None
+    x: X = None, z: Z = None, sector: Sector = None, grid_file: GridFile = None
 ) -> dict[str, Any]:
     """The keywords of `GridRequest` that were given."""
-    spans = {"x": span(x, "length"), "z": span(z, "length"), "angles": span(angles, "angle")}
-    return {name: value for name, value in (spans | {"file": grid_file}).items() if value}
+    spans = given(x=span(x, "length"), z=span(z, "length"), angles=span(sector, "angle"))
+    return spans | given(file=grid_file)

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from ldgpu.cli.options import option, quantity
 from ldgpu.core.errors import InputError
+from ldgpu.core.keywords import given
 
 
 def _option(name: str, metavar: str | None, text: str) -> Any:
@@ -57,17 +58,16 @@ def reading_options(
     """The keywords for `ldgpu.load` that these options ask for, and no others."""
     from ldgpu.io.toml_files import with_settings
 
-    keywords = {
-        "description": with_settings(description, settings) if settings else description,
-        "dataset": dataset,
-        "center_frequency": quantity(center_frequency, "frequency"),
-        "sound_speed": quantity(sound_speed, "speed"),
-        "lens_delay": quantity(lens_delay, "time"),
-        "frames": _selection("--frames", frames),
-        "transmits": _selection("--transmits", transmits),
-        "allow_external": allow_external or None,
-    }
-    return {name: value for name, value in keywords.items() if value is not None}
+    return given(
+        description=with_settings(description, settings) if settings else description,
+        dataset=dataset,
+        center_frequency=quantity(center_frequency, "frequency"),
+        sound_speed=quantity(sound_speed, "speed"),
+        lens_delay=quantity(lens_delay, "time"),
+        frames=_selection("--frames", frames),
+        transmits=_selection("--transmits", transmits),
+        allow_external=allow_external or None,
+    )
 
 
 def _selection(option: str, text: str | None) -> slice | list[int] | None:

@@ -7,7 +7,6 @@ import numpy as np
 
 from ldgpu.beamforming.beamformer import beamform
 from ldgpu.beamforming.methods.custom import Method
-from ldgpu.beamforming.options import Focusing
 from ldgpu.core import checks
 from ldgpu.core.arrays import Array
 from ldgpu.core.errors import InputError
@@ -29,7 +28,7 @@ def simulated_system(
     grid: Grid | None = None,
     *,
     depth: float = 20e-3,
-    f_number: float = Focusing.f_number,
+    f_number: float = 1.0,
     snr_db: float = SNR_DB,
     device: str = "auto",
 ) -> ImagingSystem:
@@ -47,7 +46,7 @@ def simulated_system(
         device: "auto", "cpu" or "cuda".
     """
     grid = even_grid(grid or task_grid())
-    depth, f_number = checks.positive("The depth", depth), Focusing(f_number).f_number
+    depth, f_number = checks.positive("The depth", depth), checks.non_negative("f_number", f_number)
     data = simulate(Scatterers([[0, 0, depth]], [1.0]), probe, device=device)
     # The taper at this field's edges widens the band, so the field follows the beam, not the grid.
     aperture = np.ptp(probe.positions[:, 0]) + probe.pitch

@@ -24,14 +24,15 @@ def draw_image(
     display: str = "decibel",
     dynamic_range: float = DYNAMIC_RANGE,
     colour_bar: bool = True,
+    white: float | None = None,
 ) -> ScalarMappable:
-    """Draw one linear-scale (z, x) image, in "decibel" below its peak or as it is ("linear").
+    """Draw one linear-scale (z, x) image, in "decibel" below `white` or as it is ("linear").
 
-    A sector is drawn where its pixels lie, which scan-converts it.
+    `white` defaults to the peak. A sector is drawn where its pixels lie, which scan-converts it.
     """
     values = np.asarray(to_host(image), np.float64)
     finite = values[np.isfinite(values)]
-    peak = float(finite.max(initial=0.0))
+    peak = white or float(finite.max(initial=0.0))
     if display == "decibel":
         floor = 10 ** (-dynamic_range / 20)
         values = 20 * np.log10(np.maximum(values / (peak or 1.0), floor))

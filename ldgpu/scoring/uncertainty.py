@@ -84,11 +84,15 @@ def look_independent(
 
     if (count := len(frames)) < 2:
         return False
-    total, energy = np.zeros(region.box.shape), 0.0
+    # Steps of one speckle's width, since realizations do share the slow changes of the gain.
+    lag = max(round(model.fwhm[1]), 1)
+    paired = region.box[:, lag:] & region.box[:, :-lag]
+    total, energy = np.zeros(paired.sum()), 0.0
     for row in as_rows(frames):
         speckle = region.speckle(Cpu(), to_host(row[None]), ranks=True)[0]
-        total += speckle
-        energy += float(np.square(speckle).sum())
+        steps = (speckle[:, lag:] - speckle[:, :-lag])[paired]
+        total += steps
+        energy += float(np.square(steps).sum())
     speckles = len(region.pixels) / np.maximum(model.fwhm, 1).prod()
     if np.square(total).sum() / energy > 1.1 + 3 / np.sqrt(speckles):  # 1 if independent
         return False

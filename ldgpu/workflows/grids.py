@@ -1,6 +1,8 @@
 """The grid that a user asks for, in part or whole, before the data is known."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from ldgpu.beamforming.default_grid import Span, default_grid
@@ -29,8 +31,12 @@ class GridRequest:
 
     def for_data(self, data: ChannelData) -> AnyGrid:
         """The grid, with what was left open chosen to suit `data`."""
+        return self.completed_by(partial(default_grid, data))
+
+    def completed_by(self, default: Callable[..., AnyGrid]) -> AnyGrid:
+        """The grid, with what was left open chosen by a function of the spans."""
         if self.file is None:
-            return default_grid(data, x=self.x, z=self.z, angles=self.angles)
+            return default(x=self.x, z=self.z, angles=self.angles)
         from ldgpu.io.image_files import read_grid
 
         return read_grid(self.file)

@@ -9,6 +9,7 @@ import numpy as np
 from ldgpu.core import checks
 from ldgpu.core.errors import InputError
 from ldgpu.core.grid import Grid
+from ldgpu.core.keywords import given
 from ldgpu.core.probe import Probe
 from ldgpu.io.image_files import read_images
 from ldgpu.io.outputs import AnyPath
@@ -99,11 +100,6 @@ class SystemOptions:
             return simulated_system(probe, grid, **simulated, snr_db=self.snr_db, device=device)
         _refuse(measured | simulated, "the Gaussian pulse. Add --probe or --pulse")
         return ImagingSystem.gaussian(grid, **gaussian, snr_db=self.snr_db)
-
-
-def given(**options: Any) -> dict[str, Any]:
-    """The options that were not left out."""
-    return {name: value for name, value in options.items() if value is not None}
 
 
 def _refuse(options: dict[str, Any], reason: str) -> None:

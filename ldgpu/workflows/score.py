@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ldgpu.core.errors import InputError
-from ldgpu.core.grid import AnyGrid, Grid
+from ldgpu.core.grid import Grid
 from ldgpu.core.images import Images
 from ldgpu.core.progress import Progress, silent
-from ldgpu.core.regions import Mask, Region, parse_region
 from ldgpu.io.image_files import read_images
 from ldgpu.io.outputs import check_outputs, write_text
 from ldgpu.report.scores import score_json, with_settings
 from ldgpu.report.tables import csv_text
 from ldgpu.scoring.lesions import paired_regions
 from ldgpu.scoring.table import score
+from ldgpu.workflows.regions import read_regions, region_files
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -83,7 +83,7 @@ def score_file(
 
     Args:
         path: The images.
-        regions: For "lesion", "background" and "speckle", each region's text or ``mask:FILE``.
+        regions: For "lesion", "background" and "speckle", each region's text; see `read_regions`.
         outputs: The files to write, each in the format of its extension.
         reading: The keywords of `read_for_scoring`.
         scoring: The keywords of `ldgpu.score`.
@@ -94,11 +94,11 @@ def score_file(
         if output.suffix.lower() not in (*_TEXTS, *_PICTURES):
             raise InputError(f"The output {output} must end in .csv, .json, .png or .pdf.")
     outputs = list({output.resolve(): output for output in outputs}.values())
-    masks = [file for texts in regions.values() for text in texts if (file := _mask_file(text))]
+    masks = region_files(text for texts in regions.values() for text in texts)
     check_outputs(outputs, overwrite=overwrite, inputs=[path, *masks])
     images = read_for_scoring(path, **reading)
     lesion, background, speckle = (
-        [_region(text, images.grid, reading.get("axes")) for text in regions[role]]
+        read_regions(regions[role], images.grid, reading.get("axes"))
         for role in ("lesion", "background", "speckle")
     )
     table = score(images, lesion, background, speckle=speckle or None, progress=progress, **scoring)
@@ -114,22 +114,3 @@ def score_file(
             lesions = paired_regions(lesion, background, None, images.grid)
             save_figure(regions_figure(images, lesions), output, overwrite=overwrite)
     return table
-
-
-def _mask_file(text: str) -> Path | None:
-    """The file in ``mask:FILE``. The prefix may be left out of the name of a file that exists."""
-    if text.lower().startswith("mask:"):
-        return Path(text[len("mask:") :]).expanduser()
-    return Path(text) if "," not in text and Path(text).is_file() else None
-
-
-def _region(text: str, grid: AnyGrid, axes: str | None) -> Region:
-    if (file := _mask_file(text)) is None:
-        return parse_region(text)
-    order = axes and ",".join(axis for axis in axes.split(",") if axis.strip() != "frame")
-    masks = [
-        mask for frames in read_images(file, grid=grid, axes=order).values() for mask in frames
-    ]
-    if len(masks) != 1:
-        raise InputError(f"The mask file {file} holds {len(masks)} images. It must hold one.")
-    return Mask(masks[0], f"mask:{file}")

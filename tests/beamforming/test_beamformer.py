@@ -138,3 +138,12 @@ def test_the_default_grid_of_a_phased_array_spans_its_steering():
     waves = ldgpu.PlaneWaves([-0.6, 0, 0.5])
     grid = ldgpu.default_grid(echoes.speckle(echoes.probe(16, 0.15e-3), waves, count=1))
     assert grid.angles[[0, -1]] == pytest.approx([-0.6, 0.5])
+
+
+def test_by_default_a_phased_array_sees_the_whole_of_its_sector():
+    target = 9e-3 * np.array([np.sin(0.7), np.cos(0.7)])
+    waves, times = ldgpu.PlaneWaves([-0.7, 0, 0.7]), {"start_time": 0, "duration": 16e-6}
+    images = ldgpu.beamform(echoes.record(echoes.probe(16, 0.15e-3), waves, [target], **times))
+    assert images["das"].max() == pytest.approx(16, rel=0.1)
+    assert echoes.peak(images["das"][0], images.grid) == pytest.approx(target, abs=0.2e-3)
+    assert images.settings["f_number"] == 0

@@ -20,7 +20,7 @@ def rays(probe, transmits, x, z):
     """Whole paths and weights, (z, transmit, x)."""
     x, z = ldgpu.Grid(x, z).points()
     waves = transmits.wavefronts(probe, 1540)
-    receive = element_rays(np, probe, Focusing(), x, z)
+    receive = element_rays(np, probe, Focusing(1), x, z)
     paths, weights = transmit_rays(np, probe, waves, echoes.WAVELENGTH, x, z, receive)
     return paths + waves.lead[:, None], weights
 
@@ -112,6 +112,6 @@ def test_a_focused_sequence_draws_no_seam_at_its_focal_depth():
 
 def test_the_default_aperture_has_no_hard_edge():
     x, z = ldgpu.Grid([0], np.linspace(1e-3, 20e-3, 2000)).points()
-    weights = element_rays(np, FLAT, Focusing(), x, z).weights[:, 5, 0]
+    weights = element_rays(np, FLAT, Focusing(1), x, z).weights[:, 5, 0]
     assert (weights[0], weights[-1]) == (0, 1)
     assert np.abs(np.diff(weights)).max() < 0.01

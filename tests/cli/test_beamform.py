@@ -51,7 +51,7 @@ def test_a_users_function_runs_from_the_command_line(cli, scan, tmp_path):
     (tmp_path / "lab.py").write_text("def mine(y, w):\n    return abs((y * w).sum(-1))\n")
     cli("beamform", scan, "-o", "out", "-m", "lab:mine", "-m", "das", "--no-picture", *GRID)
     images = ldgpu.read_images("out/scan.h5")
-    assert images["mine"] == pytest.approx(images["das"], abs=1e-5 * images["das"].max())
+    assert images["mine"] == pytest.approx(images["das"], abs=1e-5 * float(images["das"].max()))
 
 
 @pytest.mark.parametrize(
@@ -66,7 +66,7 @@ def test_a_users_function_runs_from_the_command_line(cli, scan, tmp_path):
         (["scan.h5", "--z", "5:7"], "its unit"),
         (["scan.h5", "--z", "7mm:5mm"], "low to high"),
         (["scan.h5", "--z", "5mm:7mm:0.000001um"], "Check its unit"),
-        (["scan.h5", "--x", "0:1mm", "--angles", "0:5deg"], "not both"),
+        (["scan.h5", "--x", "0:1mm", "--sector", "0:5deg"], "not both"),
         (["scan.h5", "--device", "gpu"], "Unknown device"),
         (["scan.h5", "--dynamic-range", "0"], "positive"),
         (["scan.h5", "nan.h5"], "need a folder"),
@@ -123,14 +123,14 @@ def test_memory_does_not_grow_with_the_number_of_frames(cli, data, scan, monkeyp
 
 
 def test_a_sector_is_written_with_its_grid_which_can_be_used_again(cli, scan):
-    cli("beamform", scan, "-o", "fan.h5", "--angles", "-10deg:10deg:1deg", "--z", "5mm:7mm")
+    cli("beamform", scan, "-o", "fan.h5", "--sector", "-10deg:10deg:1deg", "--z", "5mm:7mm")
     cli("beamform", scan, "-o", "again.uff", "--grid", "fan.h5")
     first, again = ldgpu.read_images("fan.h5"), ldgpu.read_images("again.uff")
     assert np.degrees(again.grid.angles) == pytest.approx(np.arange(-10, 11), abs=1e-4)
     assert np.array_equal(first["das"], again["das"])
 
 
-@pytest.mark.parametrize(("speed", "lag"), [(1540, 0), (1460, 0.9e-6)])
+@pytest.mark.parametrize(("speed", "lag"), [(1540, 0), (1620, 0.9e-6)])
 def test_the_check_finds_the_true_sound_speed_and_lag(cli, tmp_path, monkeypatch, speed, lag):
     monkeypatch.chdir(tmp_path)
     targets = [(0, 4e-3), (-1e-3, 8e-3), (1e-3, 13e-3)]

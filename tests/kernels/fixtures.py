@@ -21,7 +21,7 @@ def pytest_collection_modifyitems(items):
 def emulated(monkeypatch):
     """The stand-in for CuPy, even beside a real GPU, with `counters` and `set_free_memory`."""
     machine.MACHINE.reset()
-    monkeypatch.setattr(runtime, "cupy", modules.cupy)
+    monkeypatch.setattr(runtime, "import_module", modules.cupy)
     return modules.cupy()
 
 

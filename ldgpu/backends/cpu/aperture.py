@@ -25,7 +25,7 @@ def each_frame(
 ) -> np.ndarray:
     """The images that ``loop(aperture, weights, image, *options)`` fills, a frame at a time."""
     frames, rows, _, columns = aperture.shape
-    images = np.empty((frames, rows, columns), dtype)
+    images: np.ndarray = np.empty((frames, rows, columns), dtype)
     for frame, image in zip(aperture, images, strict=True):
         loop(frame, weights, image, *options)
     return images

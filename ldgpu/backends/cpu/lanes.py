@@ -10,15 +10,17 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 WIDTH = 16
 """Pixels to a vector: one AVX-512 register of float32."""
 
 PAIRS = 2 * WIDTH
 """Floats in as many complex numbers."""
+
+intrinsic: Any = extending.intrinsic  # untyped, as it takes the first argument away
 
 _I32 = ir.IntType(32)
 Typed = tuple[Any, Callable[..., Any]] | None  # an intrinsic's signature and its code generator
@@ -92,7 +94,7 @@ def load(typing: Any, start: Any, offset: Any, width: Any) -> Typed:
     result = Lanes(start.dtype, width.literal_value)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = _address(builder, *arguments[:2], context.get_value_type(result))
+        address = _address(builder, arguments[0], arguments[1], context.get_value_type(result))
         return builder.load(address, align=4)
 
     return result(start, types.intp, width), generate
@@ -103,7 +105,9 @@ def store(typing: Any, start: Any, offset: Any, value: Any) -> Typed:
     """Write a vector at `offset` numbers past a pointer."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _address(builder, *arguments[:2], arguments[2].type), align=4)
+        builder.store(
+            arguments[2], _address(builder, arguments[0], arguments[1], arguments[2].type), align=4
+        )
 
     return types.void(start, types.intp, value), generate
 
@@ -113,7 +117,7 @@ def prefetch(typing: Any, start: Any, offset: Any) -> Typed:
     """Start moving a cache line to the second-level cache. Any address is safe."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address = _address(builder, *arguments, ir.IntType(8))
+        address = _address(builder, arguments[0], arguments[1], ir.IntType(8))
         _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _I32(0), _I32(2), _I32(1))
 
     return types.void(start, types.intp), generate
@@ -169,7 +173,7 @@ def join(typing: Any, first: Any, second: Any) -> Typed:
     """Two vectors of one width, end to end."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _pick(builder, *arguments[:2], range(2 * first.width))
+        return _pick(builder, arguments[0], arguments[1], range(2 * first.width))
 
     return Lanes(first.dtype, 2 * first.width)(first, second), generate
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ldgpu.backends.cuda import runtime
 from ldgpu.backends.cuda.per_pixel import each_pixel, new_images
-from ldgpu.backends.cuda.runtime import cupy
 from ldgpu.core.arrays import Array
 
 
@@ -19,7 +19,7 @@ def phase_spread(aperture: Array, weights: Array) -> Array:
 
 def slsc(aperture: Array, weights: Array, lags: int, fraction: float, half_kernel: int) -> Array:
     """Short-lag spatial coherence over `lags` lags or, if that is 0, `fraction` of the aperture."""
-    norms = cupy().empty(aperture.shape, np.float32)
+    norms = runtime.cupy().empty(aperture.shape, np.float32)
     each_pixel("slsc.cu", "slsc_norms", aperture, weights, half_kernel, norms)
     options = (norms, lags, fraction, half_kernel)
     return each_pixel("slsc.cu", "slsc", aperture, weights, *options, new_images(aperture))

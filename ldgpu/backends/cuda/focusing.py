@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from ldgpu.backends.cuda import runtime
 from ldgpu.backends.cuda.resampling import Traces
-from ldgpu.backends.cuda.runtime import blocks, cupy, launch
+from ldgpu.backends.cuda.runtime import blocks, launch
 from ldgpu.backends.tables import Clock
 from ldgpu.core.arrays import Array
 
@@ -27,7 +28,7 @@ _THREADS = 256
 
 def tabulate(paths: Array, weights: Array, clock: Clock, weighted: bool) -> Array:
     """Turn (z, n, x) paths in metres into delays, and phasors that carry `weights` if asked."""
-    entries = cupy().empty((*paths.shape, 4), np.float32)
+    entries = runtime.cupy().empty((*paths.shape, 4), np.float32)
     launch(
         "tabulate.cu",
         "tabulate",
@@ -51,7 +52,7 @@ def focus(
     """Aperture data (frame, z, element, x), as on the CPU."""
     rows, elements, columns, _ = receive.shape
     together, receivers = traces.together, RECEIVERS[traces.together]
-    aperture = cupy().empty((len(frames), rows, elements, columns), np.complex64)
+    aperture = runtime.cupy().empty((len(frames), rows, elements, columns), np.complex64)
     patches = blocks(columns, PATCH[0]) * blocks(rows, PATCH[1])
     groups = blocks(frames.stop, together) - frames.start // together
     launch(

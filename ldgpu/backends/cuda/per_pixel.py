@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ldgpu.backends.cuda.runtime import blocks, cupy, launch
+from ldgpu.backends.cuda import runtime
+from ldgpu.backends.cuda.runtime import blocks, launch
 from ldgpu.core.arrays import Array
 
 _THREADS = 128
@@ -13,7 +14,7 @@ _THREADS = 128
 def new_images(aperture: Array, dtype: type = np.float32) -> Array:
     """Empty (frame, z, x) images for aperture data."""
     frames, rows, _, columns = aperture.shape
-    return cupy().empty((frames, rows, columns), dtype)
+    return runtime.cupy().empty((frames, rows, columns), dtype)
 
 
 def each_pixel(file: str, kernel: str, aperture: Array, weights: Array, *rest: Any) -> Array:

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ldgpu.backends.cpu.device import Cpu
-from ldgpu.backends.cuda.runtime import blocks, cupy, launch
+from ldgpu.backends.cuda import runtime
+from ldgpu.backends.cuda.runtime import blocks, launch
 from ldgpu.backends.tables import GUARD, Filter
 from ldgpu.core.arrays import Array
 
@@ -28,11 +29,11 @@ def upload(samples: np.ndarray) -> Array:
     Two pinned buffers take turns: the host fills one while the other is sent. Only this thread
     waits. The copy must be kept until the work that reads it has finished.
     """
-    xp, host = cupy(), Cpu()
+    xp, host = runtime.cupy(), Cpu()
     stream = _copy_stream(xp, xp.cuda.runtime.getDevice())
     step = max(_STAGING_BYTES // samples[0, 0].nbytes, 1)
     shape = (min(step, samples.shape[1]), *samples.shape[2:])
-    buffers = [cupy("cupyx").empty_pinned(shape, samples.dtype) for _ in range(2)]
+    buffers = [runtime.cupy("cupyx").empty_pinned(shape, samples.dtype) for _ in range(2)]
     with stream:
         result = xp.empty(samples.shape, samples.dtype)
         for frame in range(len(samples)):
@@ -61,7 +62,7 @@ def trace_bytes(length: int) -> int:
 
 def resample(samples: Array, offsets: Array, scales: np.ndarray, fir: Filter, fold: bool) -> Traces:
     """As on the CPU, in the layout that suits the number of frames."""
-    xp = cupy()
+    xp = runtime.cupy()
     frames, transmits, elements, inputs = samples.shape
     outputs, taps = len(fir.starts), fir.taps.shape[1]
     together, length = 4 if frames >= 4 else 1, outputs + 2 * GUARD

@@ -48,6 +48,11 @@ class Beamformer(ABC):
         return {item.name: getattr(self, item.name) for item in fields(self)}
 
     @property
+    def settings(self) -> dict[str, Any]:
+        """What outputs record of the method."""
+        return {"method": self.name, **self.parameters, "display": self.display}
+
+    @property
     def label(self) -> str:
         """The name, followed by the parameters that differ from their defaults."""
         defaults = {item.name: item.default for item in fields(self)}

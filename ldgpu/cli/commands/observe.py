@@ -6,6 +6,7 @@ from typing import Annotated
 from ldgpu.cli.options import Device, OutputFolder, Overwrite, Seed, option, quantity
 from ldgpu.cli.terminal import print_table, progress_bars
 from ldgpu.core.errors import InputError
+from ldgpu.core.keywords import given
 from ldgpu.core.units import parse_quantity
 
 _TASK, _PULSE, _MODELS, _READERS = "Tasks", "Pulse", "Observers", "Reader study"
@@ -91,7 +92,7 @@ def observe(
     from ldgpu.observers.maps import SQUARE_MILLIMETRE
     from ldgpu.observers.sampling import OBSERVERS
     from ldgpu.workflows import observing
-    from ldgpu.workflows.observer_setup import SystemOptions, TaskOptions, given
+    from ldgpu.workflows.observer_setup import SystemOptions, TaskOptions
 
     tasks = TaskOptions(
         names=task or (),

@@ -5,11 +5,36 @@ from pathlib import Path
 
 import typer
 
-from ldgpu.cli.options import Device, OutputFolder, Overwrite, Quick, Seed
+from ldgpu.cli.options import Device, OutputFolder, Overwrite, Quick, Scheduler, Seed
 from ldgpu.cli.terminal import progress_bars
 from ldgpu.core.claims import Claim
 
 reproduce = typer.Typer(help="Repeat a paper's study, and test its claims.", no_args_is_help=True)
+
+
+@reproduce.command()
+def hyun2022(
+    output: OutputFolder,
+    quick: Quick = False,
+    seed: Seed = 0,
+    device: Device = "auto",
+    scheduler: Scheduler = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """gCNR against bins, resolution and grey scales (Hyun et al., IEEE TUFFC 2022)."""
+    from ldgpu.workflows.hyun2022 import reproduce_hyun2022
+
+    with progress_bars() as progress:
+        page, claims = reproduce_hyun2022(
+            output,
+            quick=quick,
+            seed=seed,
+            device=device,
+            client=scheduler,
+            overwrite=overwrite,
+            progress=progress,
+        )
+    _print_claims(page, claims)
 
 
 @reproduce.command()

@@ -138,7 +138,7 @@ def score(
     \b
     disc:X,Z,RADIUS              rectangle:X,Z,WIDTH,HEIGHT,ANGLE
     ring:X,Z,INNER,OUTER         ellipse:X,Z,WIDTH,HEIGHT,ANGLE (the angle is optional)
-    polygon:X1,Z1,X2,Z2,...      mask:FILE
+    polygon:X1,Z1,X2,Z2,...      mask:FILE, or cysts:FILE and around:FILE for a PICMUS phantom
     outside:SHAPE (all but it)   clipped:SHAPE (its part on the grid)
     """
     if as_json and as_csv:

@@ -5,118 +5,67 @@ from typing import Annotated, Any
 
 import typer
 
+from ldgpu.cli import simulating
 from ldgpu.cli.groups import with_options
 from ldgpu.cli.options import Device, Overwrite, Seed, option, quantity
+from ldgpu.cli.simulating import ECHOES, PHANTOM
 from ldgpu.cli.terminal import note, progress_bars
 from ldgpu.core.errors import InputError
-from ldgpu.core.units import Dimension, parse_quantity
-
-_PHANTOM, _TRANSMITS = (
-    "Phantom (by default, that of Hyun 2022)",
-    "Transmits (by default, each element)",
-)
-_ECHOES = "Echoes"
+from ldgpu.core.keywords import given
 
 
-def _quantities(text: str, dimension: Dimension) -> list[float]:
-    return [parse_quantity(part, dimension) for part in text.split(",")]
-
-
+@with_options(shape=simulating.shape_options)
 def _phantom(
+    shape: dict[str, Any],
     contrast: Annotated[
-        float | None, option("--contrast", "-6", "The lesion's, in dB; -inf is anechoic.", _PHANTOM)
-    ] = None,
-    radius: Annotated[str | None, option("--radius", "1.5mm", "The lesion's.", _PHANTOM)] = None,
-    size: Annotated[str | None, option("--size", "10mm,3mm,10mm", "In x, y, z.", _PHANTOM)] = None,
-    center: Annotated[str | None, option("--center", "0,0,20mm", "x, y, z.", _PHANTOM)] = None,
-    density: Annotated[
-        float | None, option("--density", "20", "Scatterers to a resolution cell.", _PHANTOM)
+        str | None, option("--contrast", "-6dB", "The lesion's; -inf is anechoic.", PHANTOM)
     ] = None,
     echogenicity: Annotated[
-        Path | None, option("--map", "NPY", "(z, x) amplitudes, in place of the lesion.", _PHANTOM)
+        Path | None, option("--map", "NPY", "(z, x) amplitudes, in place of the lesion.", PHANTOM)
     ] = None,
     scatterers: Annotated[
-        Path | None, option("--scatterers", "NPY", "Rows of x, y, z (m), amplitude.", _PHANTOM)
+        Path | None, option("--scatterers", "NPY", "Rows of x, y, z (m), amplitude.", PHANTOM)
     ] = None,
 ) -> Any:
     from ldgpu.simulation.phantoms import EchogenicityMap, LesionPhantom
     from ldgpu.workflows.simulate import read_array, read_scatterers
 
-    lesion = _given(contrast_db=contrast, radius=quantity(radius, "length"))
-    box = {
-        key: _quantities(text, "length") for key, text in _given(size=size, center=center).items()
-    }
-    speckle = {**box, **_given(density=density)}
-    if (scatterers and (lesion or speckle or echogenicity)) or (echogenicity and lesion):
+    has_lesion = contrast is not None or "radius" in shape
+    if (scatterers and (has_lesion or shape or echogenicity)) or (echogenicity and has_lesion):
         raise InputError(
             "--scatterers takes no other phantom option, and --map no --contrast or --radius."
         )
     if scatterers:
         return read_scatterers(scatterers)
     if echogenicity:
-        return EchogenicityMap(read_array(echogenicity), **speckle)
-    return LesionPhantom(**lesion, **speckle)
+        return EchogenicityMap(read_array(echogenicity), **shape)
+    return LesionPhantom(**shape, **given(contrast_db=simulating.decibels(contrast)))
 
 
-def _given(**options: Any) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}
-
-
-def _transmits(
-    angles: Annotated[
-        str | None, option("--angles", "-5deg,0,5deg", "Plane waves.", _TRANSMITS)
-    ] = None,
-    sources: Annotated[
-        list[str] | None,
-        option("--source", "X,Z", "A wave that focuses or diverges here. Repeatable.", _TRANSMITS),
-    ] = None,
-) -> Any:
-    from ldgpu.core import checks
-    from ldgpu.core.transmits import PlaneWaves, SyntheticAperture, VirtualSources
-
-    if angles is not None and sources:
-        raise InputError("Give --angles or --source, not both.")
-    if sources:
-        points = [_quantities(text, "length") for text in sources]
-        return VirtualSources(checks.points("The sources", points))
-    if angles is None:
-        return SyntheticAperture()
-    return PlaneWaves(checks.finite_vector("The angles", _quantities(angles, "angle")))
-
-
+@with_options(waves=simulating.transmit_options, medium=simulating.medium_options)
 def _echoes(
-    signal: Annotated[str, option("--signal", "iq|rf", "The kind of samples.", _ECHOES)] = "iq",
+    waves: dict[str, Any],
+    medium: dict[str, Any],
+    signal: Annotated[str, option("--signal", "iq|rf", "The kind of samples.", ECHOES)] = "iq",
     sampling_frequency: Annotated[
-        str | None, option("--sampling-frequency", "32MHz", "Default: holds the pulse.", _ECHOES)
+        str | None, option("--sampling-frequency", "32MHz", "Default: holds the pulse.", ECHOES)
     ] = None,
     sound_speed: Annotated[
-        str, option("--sound-speed", "SPEED", "Of the medium.", _ECHOES)
-    ] = "1540m/s",
-    attenuation: Annotated[float, option("--attenuation", None, "In dB/cm/MHz.", _ECHOES)] = 0.0,
-    baffle: Annotated[str, option("--baffle", "rigid|soft", "Around elements.", _ECHOES)] = "rigid",
-    snr: Annotated[float | None, option("--snr", "DB", "Add noise at this SNR.", _ECHOES)] = None,
+        str | None, option("--sound-speed", "1540m/s", "Of the medium.", ECHOES)
+    ] = None,
 ) -> dict[str, Any]:
-    return {
-        "signal": signal,
-        "sampling_frequency": quantity(sampling_frequency, "frequency"),
-        "sound_speed": parse_quantity(sound_speed, "speed"),
-        "attenuation": attenuation,
-        "baffle": baffle,
-        "snr_db": snr,
-    }
+    rate, speed = quantity(sampling_frequency, "frequency"), quantity(sound_speed, "speed")
+    return waves | medium | given(signal=signal, sampling_frequency=rate, sound_speed=speed)
 
 
-@with_options(phantom=_phantom, transmits=_transmits, echoes=_echoes)
+@with_options(phantom=_phantom, echoes=_echoes)
 def simulate(
     output: Annotated[
         Path, typer.Option("--output", "-o", help="UFF if it ends in .uff, else ldgpu's layout.")
     ],
     phantom: Any,
-    transmits: Any,
     echoes: dict[str, Any],
-    probe: Annotated[
-        str, typer.Option("--probe", help="L12-3v, L11-5v, L7-4, P4-2v or C5-2v.")
-    ] = "L12-3v",
+    probe: simulating.Probe = None,
     realizations: Annotated[int, typer.Option("--realizations", help="How many frames.")] = 1,
     seed: Seed = 0,
     device: Device = "auto",
@@ -127,7 +76,7 @@ def simulate(
     from ldgpu.simulation.simulator import Simulation
     from ldgpu.workflows.simulate import simulate_to_file
 
-    simulation = Simulation(phantom, Probe.preset(probe), transmits, seed=seed, **echoes)
+    simulation = Simulation(phantom, Probe.preset(probe or "L12-3v"), seed=seed, **echoes)
     with progress_bars() as progress:
         data = simulate_to_file(
             simulation,

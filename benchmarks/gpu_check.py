@@ -1,0 +1,95 @@
+"""Everything that needs a GPU, in under ten minutes.
+
+    python benchmarks/gpu_check.py [-o gpu_check.json] [STEP ...]
+
+It runs the parity tests, compute-sanitizer where it is installed, and the timings beside whichever
+peers are installed. Each step is a process of its own, so one that fails or hangs stops no other.
+The JSON file is rewritten after every step.
+"""
+
+import argparse
+import json
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+BUDGET = 570  # seconds
+
+PYTEST = [sys.executable, "-m", "pytest", "-q", "-m", "cuda", "--tb=short"]
+EVERY_KERNEL = [
+    *("tests/beamforming/test_adaptive.py", "tests/beamforming/test_parity.py"),
+    *("tests/scoring/test_gcnr.py", "tests/simulation"),
+]
+TIMED = {
+    "beamforming": 90,
+    "scoring": 30,
+    "methods": 40,
+    "simulation": 40,
+    "file_to_scores": 40,
+    "launch_shapes": 40,
+    "ideal_observers": 40,
+    "hyun2022": 90,
+}
+
+
+def commands():
+    """Each step's command and its limit in seconds, the most needed first."""
+    steps = {"parity": ([*PYTEST, "-n", "4"], 200)}
+    for name, limit in TIMED.items():
+        steps[name] = [sys.executable, "-m", "benchmarks.gpu_steps", name], limit
+    for tool in ("memcheck", "racecheck"):
+        sanitizer = ["compute-sanitizer", "--tool", tool, "--error-exitcode", "1"]
+        steps[tool] = [*sanitizer, *PYTEST, *EVERY_KERNEL], 120
+    return steps
+
+
+def run_step(command, limit):
+    if not shutil.which(command[0]):
+        return {"status": "not installed"}
+    if limit <= 0:
+        return {"status": "no time left"}
+    start = time.monotonic()
+    try:
+        done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=limit)
+    except subprocess.TimeoutExpired:
+        return {"status": "timed out", "seconds": limit}
+    record = {
+        "status": "failed" if done.returncode else "passed",
+        "seconds": time.monotonic() - start,
+    }
+    if not done.returncode and "benchmarks.gpu_steps" in command:
+        return record | json.loads(done.stdout.splitlines()[-1])
+    return record | {"output": (done.stdout + done.stderr)[-6000:]}
+
+
+def main():
+    from ldgpu import DeviceError, InputError
+    from ldgpu.backends.selection import use_device
+
+    steps, parser = commands(), argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("steps", nargs="*", help=f"Default: {', '.join(steps)}")
+    parser.add_argument("-o", "--output", type=Path, default=Path("gpu_check.json"))
+    arguments, deadline = parser.parse_args(), time.monotonic() + BUDGET
+    if unknown := set(arguments.steps) - set(steps):
+        parser.error(f"unknown steps: {', '.join(unknown)}")
+    try:
+        with use_device("cuda") as device:  # or the parity tests would pass on the emulator
+            report = {"device": device.name, "steps": {}}
+    except (DeviceError, InputError) as error:
+        arguments.output.write_text(json.dumps({"device": None, "error": str(error)}, indent=1))
+        parser.exit(2, f"{error}\n")
+    for name in arguments.steps or steps:
+        command, limit = steps[name]
+        report["steps"][name] = run_step(command, min(limit, deadline - time.monotonic()))
+        print(f"{name}: {report['steps'][name]['status']}", flush=True)
+        arguments.output.write_text(json.dumps(report, indent=1))
+    return any(
+        step["status"] not in ("passed", "not installed") for step in report["steps"].values()
+    )
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,61 @@
+"""A TOML file in place of a command's options."""
+
+from pathlib import Path
+from typing import Any, get_args, get_origin, get_type_hints
+
+import typer
+
+from ldgpu.core.errors import InputError
+
+
+def files_or_toml(context: typer.Context, files: list[Path] | None) -> list[Path]:
+    """The callback of an eager FILES argument. If that is a TOML file, its keys fill the options.
+
+    A key is an option's name, with - or _. Options on the command line take precedence, and paths
+    are relative to the TOML file.
+    """
+    if not any(Path(file).suffix.lower() == ".toml" for file in files or ()):
+        return files or []
+    if files is None or len(files) > 1:
+        raise InputError("Give one TOML file alone. It lists the data as files = [...].")
+    from ldgpu.core.checks import one_of
+    from ldgpu.io.toml_files import read_toml
+
+    path, values, hints = Path(files[0]), {}, get_type_hints(context.command.callback)
+    parameters = {
+        _spelled(name): p for p in context.command.params for name in p.opts if len(name) > 2
+    }
+    plurals = {f"{name}s": p for name, p in parameters.items() if _involves(hints[p.name], list)}
+    for key, value in read_toml(path).items():
+        try:
+            parameter = (
+                plurals.get(_spelled(key)) or parameters[one_of("key", _spelled(key), parameters)]
+            )
+            if parameter.name in values:
+                raise InputError(f"{key} is given twice, in two spellings.")
+            values[parameter.name] = _as_typed(key, value, hints[parameter.name], path.parent)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from error
+    context.default_map = values
+    return [Path(file) for file in values.pop("files", [])]
+
+
+def _spelled(name: str) -> str:
+    return name.lstrip("-").replace("-", "_").lower()
+
+
+def _as_typed(key: str, value: Any, hint: Any, folder: Path) -> Any:
+    """What the user would have typed after the option."""
+    items = value if isinstance(value, list) else [value]
+    if not items or any(isinstance(item, dict | list) for item in items):
+        raise InputError(f"{key} must be a value or a list of values, with no [heading] above it.")
+    texts = [str(item) for item in items]
+    if _involves(hint, Path):
+        texts = [str(folder / Path(text).expanduser()) for text in texts]
+    else:
+        texts = [f"mask:{folder / t[5:]}" if t.lower().startswith("mask:") else t for t in texts]
+    return texts if _involves(hint, list) else ",".join(texts)
+
+
+def _involves(hint: Any, kind: type) -> bool:
+    return kind in (hint, get_origin(hint)) or any(_involves(part, kind) for part in get_args(hint))

@@ -1,0 +1,213 @@
+"""Sweeps: their table, their verdict, resuming, and clusters."""
+
+import os
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import Client, LocalCluster
+from scipy.ndimage import gaussian_filter
+
+import ldgpu
+from ldgpu.beamforming.focusing import Focuser
+from ldgpu.studies.checkpoints import fingerprint
+
+PROBE = ldgpu.Probe.linear(44, 0.3e-3, 5e6)
+PHANTOM = ldgpu.LesionPhantom(-9, size=(9e-3, 0, 9e-3), center=(0, 0, 8e-3), density=6)
+SMALL = {"probe": PROBE, "lowpass": [0.5], "realizations": 3, "device": "cpu"}
+REGIONS = {"lesion": "disc:0,8mm,1.2mm", "background": "ring:0,8mm,1.8mm,3.7mm"}
+GRID = ldgpu.Grid(np.linspace(-4e-3, 4e-3, 104), np.linspace(4e-3, 12e-3, 104))
+
+
+@pytest.fixture(scope="module")
+def data():
+    return ldgpu.simulate(PHANTOM, PROBE, realizations=6, device="cpu")
+
+
+@pytest.fixture(scope="module")
+def table():
+    return ldgpu.sweep(PHANTOM, "compound:subapertures=2,4", contrasts_db=[-9, 0], **SMALL)
+
+
+def blurred_das(aperture, weights, sigma, grey_map):
+    return grey_map(gaussian_filter(abs((aperture * weights).sum(-1)), (0, *sigma)))
+
+
+def test_each_row_is_what_the_public_functions_give_for_that_image(table, data):
+    assert len(table) == 3 * 2 * 3 * 2
+    row = table.query(
+        "realization == 2 and contrast_db == -9 and subapertures == 4 and lowpass_wavelengths > 0"
+    ).squeeze()
+    grid = ldgpu.Grid(np.linspace(-4.5e-3, 4.5e-3, 117), np.linspace(3.5e-3, 12.5e-3, 117))
+    image = ldgpu.lowpass(ldgpu.beamform(data, grid, "compound")["compound"][2], grid, 0.154e-3)
+    masks = [ldgpu.Disc(0, 8e-3, 1.2e-3).mask(grid), ldgpu.Ring(0, 8e-3, 1.8e-3, 3.2e-3).mask(grid)]
+    assert row["gcnr"] == pytest.approx(ldgpu.gcnr(image, *masks), abs=2e-3)
+    widths = ldgpu.speckle_fwhm(image, grid, ldgpu.Ring(0, 8e-3, 1.8e-3, 3.78e-3))
+    assert [row["axial_fwhm_m"], row["lateral_fwhm_m"]] == pytest.approx(widths, rel=1e-3)
+    assert row["gcnr_low"] < row["gcnr"] < row["gcnr_high"]
+
+
+def test_blur_raises_the_score_the_floor_and_the_speckle_size(table):
+    summary = ldgpu.summarize(table).set_index(["contrast_db", "label", "lowpass_wavelengths"])
+    summary = summary.sort_index()
+    sharp, blurred = (summary.xs(width, level=2) for width in (0, 0.5))
+    columns = ["floor", "axial_fwhm_m", "lateral_fwhm_m"]
+    assert (blurred[columns] > sharp[columns]).all(axis=None)
+    assert (blurred.loc[-9, "gcnr"] > sharp.loc[-9, "gcnr"]).all()
+    assert summary.loc[-9, "detectable"].all() and not summary.loc[0, "detectable"].any()
+
+
+def test_the_verdict_can_be_had_again_from_the_csv(table, tmp_path):
+    table.to_csv(tmp_path / "scores.csv", index=False)
+    pd.testing.assert_frame_equal(
+        ldgpu.verdict(pd.read_csv(tmp_path / "scores.csv")), ldgpu.verdict(table)
+    )
+
+
+@pytest.mark.parametrize("frames", [slice(6), slice(1)])
+def test_blurred_das_under_any_rising_grey_map_gets_a_verdict_of_zero(data, frames):
+    variants = {
+        "plain": ((1.5, 1.5), np.asarray),
+        "eighth power": ((2, 2), lambda x: (x / 1e6) ** 8),
+        "lateral, in dB": ((0, 1.7), np.log10),
+        "axial, root": ((0.6, 0), np.sqrt),
+        "sharp, squared": ((0, 0), np.square),
+    }
+    methods = {
+        name: ldgpu.Method(partial(blurred_das, sigma=sigma, grey_map=grey_map), margin=(8, 8))
+        for name, (sigma, grey_map) in variants.items()
+    }
+    table = ldgpu.sweep(data.select(frames=frames), methods, lowpass=[], grid=GRID, **REGIONS)
+    verdict = ldgpu.verdict(table).set_index("label")
+    assert (verdict["realizations"] == frames.stop).all()
+    assert (verdict["verdict"] == "no difference").all()
+    assert verdict["advantage"].abs().max() < 0.003
+    assert verdict.loc["plain", "gcnr"] > table.query("label == 'das'")["gcnr"].mean() + 0.1
+    found = verdict[["axial_sigma_m", "lateral_sigma_m"]].to_numpy() / GRID.spacing
+    assert found[:2] == pytest.approx(np.array([[1.5, 1.5], [2, 2]]), rel=0.01)
+
+
+def test_a_sharper_method_is_itself_filtered_and_no_grey_map_changes_its_verdict(data):
+    def cf_cubed(aperture, weights):
+        das = abs((aperture * weights).sum(-1))
+        return (das**3 / weights.sum(-1) / (weights * abs(aperture) ** 2).sum(-1) / 1e6) ** 3
+
+    table = ldgpu.sweep(data, ["cf", cf_cubed], lowpass=[], grid=GRID, **REGIONS)
+    cf, cubed = (row for _, row in ldgpu.verdict(table).iterrows())
+    assert cf["lateral_sigma_m"] < 0 and cf["verdict"] == "worse"
+    assert cubed["advantage"] == pytest.approx(cf["advantage"], abs=1e-3)
+
+
+def test_the_frames_of_a_still_cine_are_one_realization_and_files_are_one_each(data):
+    cines = {name: data.select(frames=[index] * 3) for index, name in enumerate("ab")}
+    table = ldgpu.sweep(cines, "das", lowpass=[], grid=GRID, **REGIONS)
+    assert table["realization"].tolist() == [0, 0, 0, 1, 1, 1]
+    assert table["source"].tolist() == list("aaabbb")
+
+
+def test_every_frame_is_focused_once_whatever_the_number_of_variants(data, monkeypatch):
+    focused, run = [], Focuser.run
+    monkeypatch.setattr(
+        Focuser, "run", lambda *given: focused.extend(given[1].frames) or run(*given)
+    )
+    ldgpu.sweep(data, ["cf", "compound:subapertures=2,3"], lowpass=[0.3], grid=GRID, **REGIONS)
+    assert focused == list(range(6))
+
+
+def test_both_devices_give_the_same_table(data, cuda):
+    small = data.select(frames=0, transmits=slice(None, None, 4))
+    tables = [
+        ldgpu.sweep(small, "cf", lowpass=[0.5], grid=GRID, **REGIONS, device=device)
+        for device in ("cuda", "cpu")
+    ]
+    columns = ["gcnr", "axial_fwhm_m", "lateral_fwhm_m"]
+    pd.testing.assert_frame_equal(*(table[columns] for table in tables), rtol=5e-3)
+    pd.testing.assert_series_equal(*(table["advantage"] for table in tables), atol=5e-3)
+
+
+def test_an_interrupted_sweep_resumes_where_it_stopped(table, tmp_path):
+    def interrupt(task, done, total):
+        if done == 2:
+            raise KeyboardInterrupt
+
+    steps = []
+    run = partial(
+        ldgpu.sweep, PHANTOM, "compound:subapertures=2,4", contrasts_db=[-9, 0], checkpoint=tmp_path
+    )
+    with pytest.raises(KeyboardInterrupt):
+        run(**SMALL, progress=interrupt)
+    resumed = run(**SMALL, progress=lambda *step: steps.append(step))
+    assert [done for task, done, _ in steps if task == "Sweeping"] == [2, 3]
+    pd.testing.assert_frame_equal(resumed, table, check_exact=True)
+    for name, value in {"seed": 1, "lowpass": [0.6], "f_number": 2, "bins": 8}.items():
+        with pytest.raises(ldgpu.InputError, match=f"other parameters: {name}"):
+            run(**SMALL | {name: value})
+    assert len(list(tmp_path.glob("piece-*"))) == 3
+    run(**SMALL | {"seed": 1, "realizations": 1}, overwrite=True)
+    assert len(list(tmp_path.glob("piece-*"))) == 1
+
+
+def test_changed_samples_or_changed_code_are_other_parameters(data):
+    def make(power):
+        return lambda y, w: abs(y).sum(-1) ** power
+
+    changed = replace(data, samples=data.samples.copy())
+    assert fingerprint(changed) == fingerprint(data)
+    changed.samples[3, 5, 7, 9] += 1
+    assert fingerprint(changed) != fingerprint(data)
+    assert fingerprint(make(2)) == fingerprint(make(2)) != fingerprint(make(3))
+    assert fingerprint(lambda y, w: y.max()) != fingerprint(lambda y, w: y.min())
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"lesion": "disc:0,30mm,1mm"}, "off the grid"),
+        ({"speckle": "disc:3mm,8mm,0.3mm"}, "too small for its"),
+        ({"lowpass": [2e-4]}, "in wavelengths"),
+        ({"lowpass": {"slsc": [1]}}, "Unknown method in lowpass"),
+        ({"methods": {"das": "cf"}}, "kept for delay and sum"),
+        ({"simulation": {"snr": 10}}, "Did you mean 'snr_db'"),
+        ({"realizations": 0}, "at least 1"),
+    ],
+)
+def test_a_sweep_that_cannot_work_names_the_cause(options, message):
+    with pytest.raises(ldgpu.InputError, match=message):
+        ldgpu.sweep(PHANTOM, **{"methods": "das"} | SMALL | options)
+
+
+def test_a_worker_that_dies_in_mid_sweep_loses_and_repeats_no_realization(tmp_path, data):
+    def das_or_die(aperture, weights, parent=os.getpid()):  # noqa: B008
+        if (
+            os.getpid() != parent
+            and list(tmp_path.glob("piece-*"))
+            and not (tmp_path / "died").exists()
+        ):
+            (tmp_path / "died").touch()
+            os._exit(1)
+        return abs((aperture * weights).sum(-1))
+
+    options = SMALL | {"realizations": 7, "lowpass": []}
+    local = {
+        "n_workers": 2,
+        "threads_per_worker": 1,
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+    }
+    with LocalCluster(**local, silence_logs=50) as cluster, Client(cluster) as client:
+        spread = ldgpu.sweep(PHANTOM, das_or_die, **options, checkpoint=tmp_path, client=client)
+    assert (tmp_path / "died").exists()
+    pd.testing.assert_frame_equal(
+        spread, ldgpu.sweep(PHANTOM, das_or_die, **options), check_exact=True
+    )
+
+
+def test_speckle_too_large_for_its_region_leaves_blanks_and_says_why(data):
+    smooth = ldgpu.Method(partial(blurred_das, sigma=(14, 14), grey_map=abs), margin=(56, 56))
+    table = ldgpu.sweep(data, {"smooth": smooth}, lowpass=[], grid=GRID, **REGIONS)
+    assert table["gcnr"].notna().all()
+    assert ldgpu.verdict(table)["verdict"].tolist() == ["unmeasured"]
+    assert ldgpu.summarize(table)["lateral_fwhm_m"].isna().tolist() == [False, True]
+    assert "too small for the FWHM of smooth" in table.attrs["notes"][0]
