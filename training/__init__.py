@@ -1,0 +1,1 @@
+"""Training the network of the neural method. Run ``python -m training.train``."""
