@@ -1,6 +1,6 @@
 """Independent jobs, run in this process or spread over a Dask cluster."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import islice
 from typing import Any, TypeAlias, TypeVar
@@ -39,6 +39,22 @@ def run_jobs(
             if not running:
                 return
             yield running.pop(0).result()
+
+
+def job_reader(
+    function: Callable[[Item], Result], items: Sequence[Item], cluster: Cluster
+) -> Callable[[int], Result]:
+    """The result for the item at any index. While indices follow on, the workers run ahead."""
+    ahead: dict[int, Iterator[Result]] = {}
+
+    def read(index: int) -> Result:
+        results = ahead.pop(index, None) or run_jobs(function, items[index:], cluster)
+        ahead.clear()
+        if index + 1 < len(items):
+            ahead[index + 1] = results
+        return next(results)
+
+    return read
 
 
 def _connect(address: str) -> Any:

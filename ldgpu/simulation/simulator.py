@@ -3,10 +3,12 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
 
+from ldgpu.backends.cluster import Cluster, job_reader
 from ldgpu.backends.device import Device
 from ldgpu.backends.selection import use_device
 from ldgpu.core import checks
@@ -83,10 +85,11 @@ class Simulation:
         realizations: Realizations = 1,
         *,
         device: str | Device = "auto",
+        client: Cluster = None,
         progress: Progress = silent,
     ) -> ChannelData:
         """A frame for each realization, in a NumPy array."""
-        data = self.lazy(realizations, device=device, progress=progress)
+        data = self.lazy(realizations, device=device, client=client, progress=progress)
         self._check_memory(frames=data.shape[0])
         return replace(data, samples=data.samples[:])
 
@@ -95,19 +98,21 @@ class Simulation:
         realizations: Realizations = 1,
         *,
         device: str | Device = "auto",
+        client: Cluster = None,
         progress: Progress = silent,
     ) -> ChannelData:
         """The same frames, each simulated whenever it is read: for `ldgpu.save`."""
         indices = _indices(realizations)
-        with use_device(device) as chosen:
-            pass  # a device that is missing is refused now, not at the first frame
+        with use_device("cpu" if client else device):  # refuses a missing GPU before any work
+            remote = job_reader(partial(self._frame, device=device), indices, client)
 
         def read(frame: int) -> np.ndarray:
             def report(task: str, done: int, total: int) -> None:
                 progress(task, frame * total + done, len(indices) * total)
 
-            with use_device(chosen) as dev:
-                return to_host(self._frames(indices[frame], [self.phantom.gains], dev, report)[0])
+            samples = remote(frame) if client else self._frame(indices[frame], device, report)
+            report("Simulating", _STEPS, _STEPS)
+            return samples
 
         return self._data(LazyFrames((len(indices), *self._shape), self.axis.dtype, read))
 
@@ -174,6 +179,12 @@ class Simulation:
                 del pairs
         return parts
 
+    def _frame(
+        self, realization: int, device: str | Device, progress: Progress = silent
+    ) -> np.ndarray:
+        with use_device(device) as dev:
+            return to_host(self._frames(realization, [self.phantom.gains], dev, progress)[0])
+
     def _frames(
         self, realization: int, gains: Sequence[Sequence[float]], dev: Device, progress: Progress
     ) -> Array:
@@ -238,6 +249,7 @@ def simulate(
     baffle: str = "rigid",
     snr_db: float | None = None,
     device: str | Device = "auto",
+    client: Cluster = None,
     progress: Progress = silent,
 ) -> ChannelData:
     """The channel data that a probe records from a phantom, with a frame for each realization.
@@ -259,6 +271,7 @@ def simulate(
         baffle: "rigid" or "soft".
         snr_db: The record's mean echo power over that of added white noise. None adds none.
         device: "auto", "cpu", "cuda" or "cuda:N".
+        client: A Dask client, or a scheduler's address, whose workers share the realizations.
         progress: Told how far the work is.
     """
     simulation = Simulation(
@@ -276,7 +289,7 @@ def simulate(
         baffle=baffle,
         snr_db=snr_db,
     )
-    return simulation.run(realizations, device=device, progress=progress)
+    return simulation.run(realizations, device=device, client=client, progress=progress)
 
 
 def _indices(realizations: Realizations) -> Sequence[int]:

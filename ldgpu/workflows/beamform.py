@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -93,6 +93,9 @@ def beamform_files(
         inputs = [task.source for task in tasks] + request.grid.files
         outputs = [path for task in tasks for path in task.outputs]
         check_outputs(outputs, overwrite=request.overwrite, inputs=inputs)
+    if cluster:  # whose workers have working folders of their own
+        tasks = [Task(*(path and path.absolute() for path in astuple(task))) for task in tasks]
+        request = replace(request, **_anchored(request))
     attempt = partial(_attempt, request, silent if cluster else progress)
     for done, outcome in enumerate(run_jobs(attempt, tasks, cluster), start=1):
         if len(tasks) > 1:
@@ -128,6 +131,13 @@ def _attempt(request: Request, progress: Progress, task: Task) -> Outcome:
     except InputError as error:
         is_named = str(task.source) in str(error)
         return Outcome(task, error=str(error) if is_named else f"{task.source}: {error}")
+
+
+def _anchored(request: Request) -> dict[str, Any]:
+    """The fields of a request that may hold relative paths, with those made absolute."""
+    reading = {k: v.absolute() if isinstance(v, Path) else v for k, v in request.reading.items()}
+    file = request.grid.file
+    return {"reading": reading, "grid": replace(request.grid, file=file and file.absolute())}
 
 
 def _distinct_names(sources: Sequence[Path]) -> list[str]:

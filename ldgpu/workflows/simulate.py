@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ldgpu.backends.cluster import Cluster
 from ldgpu.core.channel_data import ChannelData
 from ldgpu.core.errors import InputError
 from ldgpu.core.progress import Progress, silent
@@ -20,6 +21,7 @@ def simulate_to_file(
     *,
     realizations: int = 1,
     device: str = "auto",
+    client: Cluster = None,
     overwrite: bool = False,
     progress: Progress = silent,
 ) -> ChannelData:
@@ -27,7 +29,7 @@ def simulate_to_file(
 
     The result describes what was written. Reading its samples would simulate them again.
     """
-    data = simulation.lazy(realizations, device=device, progress=progress)
+    data = simulation.lazy(realizations, device=device, client=client, progress=progress)
     settings = {
         item.name: getattr(simulation, item.name) for item in fields(simulation) if item.repr
     }

@@ -1,6 +1,7 @@
 import io
 import json
 
+import h5py
 import numpy as np
 import pandas as pd
 import pytest
@@ -93,3 +94,23 @@ def test_bad_input_gets_a_message_and_no_output(cli, file, tmp_path, arguments, 
     run = cli("score", file, *REGIONS, *arguments, "-o", tmp_path / "scores.csv")
     assert run.status == 2 and message in run.err
     assert list(tmp_path.iterdir()) == [file]
+
+
+def test_a_picmus_phantom_gives_the_lesions_and_their_backgrounds(cli, tmp_path):
+    with h5py.File(phantom := tmp_path / "phantom.hdf5", "w") as file:
+        group = file.create_group("US/US_DATASET0000")
+        group["phantom_occlusionCenterX"], group["phantom_occlusionCenterZ"] = (
+            [-3e-3, 3e-3],
+            [0.02] * 2,
+        )
+        group["phantom_occlusionDiameter"] = [2e-3, 2e-3]
+    grid = ldgpu.Grid(np.linspace(-5e-3, 5e-3, 201), np.linspace(18e-3, 22e-3, 81))
+    image = np.random.default_rng(0).rayleigh(size=(1, *grid.shape))
+    image[0, ldgpu.Disc(3e-3, 0.02, 1e-3).mask(grid)] = 0
+    ldgpu.save(tmp_path / "images.h5", ldgpu.Images({"das": image}, grid))
+    regions = ["--lesion", f"cysts:{phantom}", "--background", f"around:{phantom}"]
+    scores = json.loads(cli("score", tmp_path / "images.h5", *regions, "--json").out)["scores"]
+    assert [(row["detectable"], row["gcnr"] == 1) for row in scores] == [
+        (False, False),
+        (True, True),
+    ]

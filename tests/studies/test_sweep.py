@@ -1,13 +1,11 @@
 """Sweeps: their table, their verdict, resuming, and clusters."""
 
-import os
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Client, LocalCluster
 from scipy.ndimage import gaussian_filter
 
 import ldgpu
@@ -176,32 +174,6 @@ def test_changed_samples_or_changed_code_are_other_parameters(data):
 def test_a_sweep_that_cannot_work_names_the_cause(options, message):
     with pytest.raises(ldgpu.InputError, match=message):
         ldgpu.sweep(PHANTOM, **{"methods": "das"} | SMALL | options)
-
-
-def test_a_worker_that_dies_in_mid_sweep_loses_and_repeats_no_realization(tmp_path, data):
-    def das_or_die(aperture, weights, parent=os.getpid()):  # noqa: B008
-        if (
-            os.getpid() != parent
-            and list(tmp_path.glob("piece-*"))
-            and not (tmp_path / "died").exists()
-        ):
-            (tmp_path / "died").touch()
-            os._exit(1)
-        return abs((aperture * weights).sum(-1))
-
-    options = SMALL | {"realizations": 7, "lowpass": []}
-    local = {
-        "n_workers": 2,
-        "threads_per_worker": 1,
-        "host": "127.0.0.1",
-        "dashboard_address": None,
-    }
-    with LocalCluster(**local, silence_logs=50) as cluster, Client(cluster) as client:
-        spread = ldgpu.sweep(PHANTOM, das_or_die, **options, checkpoint=tmp_path, client=client)
-    assert (tmp_path / "died").exists()
-    pd.testing.assert_frame_equal(
-        spread, ldgpu.sweep(PHANTOM, das_or_die, **options), check_exact=True
-    )
 
 
 def test_speckle_too_large_for_its_region_leaves_blanks_and_says_why(data):

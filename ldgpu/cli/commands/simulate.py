@@ -7,7 +7,7 @@ import typer
 
 from ldgpu.cli import simulating
 from ldgpu.cli.groups import with_options
-from ldgpu.cli.options import Device, Overwrite, Seed, option, quantity
+from ldgpu.cli.options import Device, Overwrite, Scheduler, Seed, option, quantity
 from ldgpu.cli.simulating import ECHOES, PHANTOM
 from ldgpu.cli.terminal import note, progress_bars
 from ldgpu.core.errors import InputError
@@ -69,6 +69,7 @@ def simulate(
     realizations: Annotated[int, typer.Option("--realizations", help="How many frames.")] = 1,
     seed: Seed = 0,
     device: Device = "auto",
+    scheduler: Scheduler = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Simulate channel data from a lesion phantom, an echogenicity map or given scatterers."""
@@ -83,6 +84,7 @@ def simulate(
             output,
             realizations=realizations,
             device=device,
+            client=scheduler,
             overwrite=overwrite,
             progress=progress,
         )
