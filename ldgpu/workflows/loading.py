@@ -1,11 +1,17 @@
 """From a file to channel data that is ready to beamform."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from ldgpu.core import checks
 from ldgpu.core.channel_data import ChannelData, Selection
 from ldgpu.core.errors import InputError
+from ldgpu.core.lazy import LazyFrames
 from ldgpu.io.channel_files import read_channel_data
 from ldgpu.io.containers import open_tree
 from ldgpu.io.corrections import with_sound_speed, with_stated_frequency
@@ -48,17 +54,41 @@ def load(
     if description is not None and dataset is not None:
         raise InputError("A description names its own samples, so it takes no dataset.")
     items = None if description is None else read_description(description)
-    with open_tree(path, allow_external=allow_external) as root:
-        data = read_channel_data(root, dataset) if items is None else read_described(root, items)
-    if center_frequency is not None:
-        data = with_stated_frequency(data, center_frequency)
-    if sound_speed is not None:
-        data = with_sound_speed(data, sound_speed)
-    if lens_delay is not None:
-        data = data.delayed(checks.number("lens_delay", lens_delay))
-    data = data.select(frames=frames, transmits=transmits)
+
+    def opened(path: AnyPath) -> ChannelData:
+        with open_tree(path, allow_external=allow_external) as root:
+            data = (
+                read_channel_data(root, dataset) if items is None else read_described(root, items)
+            )
+        if center_frequency is not None:
+            data = with_stated_frequency(data, center_frequency)
+        if sound_speed is not None:
+            data = with_sound_speed(data, sound_speed)
+        if lens_delay is not None:
+            data = data.delayed(checks.number("lens_delay", lens_delay))
+        return data.select(frames=frames, transmits=transmits)
+
+    data = opened(path)
+    if isinstance(data.samples, LazyFrames):
+        reader = _Reopening(data.samples.read, partial(opened, Path(path).absolute()))
+        data = replace(data, samples=replace(data.samples, read=reader))
     if data.probe.center_frequency is None:
         from ldgpu.beamforming.center_frequency import with_center_frequency
 
         data = with_center_frequency(data)
     return data
+
+
+@dataclass
+class _Reopening:
+    """Reads frames. Sent to a worker of a cluster, it opens the file again there."""
+
+    read: Callable[[int], np.ndarray] | None
+    open: Callable[[], ChannelData]
+
+    def __call__(self, index: int) -> np.ndarray:
+        self.read = self.read or self.open().samples.read
+        return self.read(index)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Reopening, (None, self.open)

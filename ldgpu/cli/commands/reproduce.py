@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import typer
 
 from ldgpu.cli.options import Device, OutputFolder, Overwrite, Quick, Scheduler, Seed
 from ldgpu.cli.terminal import progress_bars
-from ldgpu.core.claims import Claim
+
+if TYPE_CHECKING:
+    from ldgpu.core.claims import Claim
 
 reproduce = typer.Typer(help="Repeat a paper's study, and test its claims.", no_args_is_help=True)
 
@@ -55,7 +58,7 @@ def abbey2006(
     _print_claims(page, claims)
 
 
-def _print_claims(page: Path, claims: Sequence[Claim]) -> None:
+def _print_claims(page: Path, claims: Sequence["Claim"]) -> None:
     for claim in claims:
         print(f"{claim.outcome.capitalize()}: {claim.statement}\n    {claim.measured}")
     print(f"\nWrote {page}")
