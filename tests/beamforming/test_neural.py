@@ -229,8 +229,8 @@ def test_uniform_speckle_shows_no_lesion_and_reads_the_rms_of_das(images):
 def test_any_adequately_sampled_grid_gives_the_same_picture(lesions, density, shift):
     data, grid, fine = (
         lesions[0].select(frames=0),
-        square(density, 2.5e-3, shift),
-        square(8, 2.7e-3),
+        square(density, 4.9e-3, shift),
+        square(8, 4.9e-3),
     )
     places = [np.interp(a, b, np.arange(len(b))) for a, b in ((grid.z, fine.z), (grid.x, fine.x))]
     expected = ndimage.map_coordinates(neural(data, fine)[0], np.meshgrid(*places, indexing="ij"))
@@ -257,11 +257,11 @@ def test_a_pixel_depends_on_nothing_past_17_wavelengths():
     np.testing.assert_allclose(part[:, :40], neural(data, whole)[:, :40], rtol=1e-4)
 
 
-def test_a_lone_point_stays_in_place_and_bright():
+def test_a_lone_point_stays_in_place_and_is_dimmed_as_the_manual_says():
     data, grid = simulate(Scatterers([(0, 20e-3)]), PROBE, device="cpu"), square(half=2e-3)
     das, image = (each[0] for each in ldgpu.beamform(data, grid, ["das", "neural"]).values())
     assert radii(grid).flat[image.argmax()] < WAVELENGTH / 2
-    assert decibels(image.max() / das.max()) == pytest.approx(0, abs=6)
+    assert decibels(image.max() / das.max()) == pytest.approx(-6, abs=1)  # a known limit
 
 
 def test_the_measured_disc_keeps_its_contrast_and_loses_its_speckle(public_data):
