@@ -4,6 +4,7 @@ Each adapter does its set-up and returns a call that gives (frame, z, x) envelop
 whole aperture. What a peer leaves to its user, such as moving data to JAX, is not timed.
 """
 
+import sys
 from types import SimpleNamespace
 
 import numpy as np
@@ -96,8 +97,12 @@ def ustb_minimum_variance(data, grid, subarray, half_kernel):
 
 def ultraspy_minimum_variance(data, grid, subarray):
     """Its Capon beamformer, focusing included. It has no axial kernel, and adapts per transmit."""
-    from ultraspy.beamformers.capon import Capon
-    from ultraspy.scan import GridScan
+    installed, sys.modules["cupy"] = sys.modules.get("cupy"), None  # or it insists on a GPU
+    try:
+        from ultraspy.beamformers.capon import Capon
+        from ultraspy.scan import GridScan
+    finally:
+        sys.modules.update(cupy=installed) if installed else sys.modules.pop("cupy")
 
     transmits, elements = data.shape[1:3]
     positions = np.repeat(data.probe.positions.T[:, None], transmits, axis=1)
@@ -114,12 +119,12 @@ def ultraspy_minimum_variance(data, grid, subarray):
         "t0": data.start_time,
         "sound_speed": data.sound_speed,
         "f_number": 1e-3,
-        "l_prop": subarray / elements,
-        "delta_l": 100,
     }
     for name, value in setups.items():
         beamformer.update_setup(name, value)
-    beamformer.update_option("diagonal_loading_mode", True)
+    options = {"diagonal_loading_mode": True, "l_prop": subarray / elements, "delta_l": 100}
+    for name, value in options.items():
+        beamformer.update_option(name, value)
     scan = GridScan(grid.x, grid.z, on_gpu=False)
     return lambda: np.abs(beamformer.beamform(data.samples[0], scan)).T[None]
 

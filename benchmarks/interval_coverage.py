@@ -13,17 +13,18 @@ import numpy as np
 import pandas as pd
 from scipy import fft
 
+from ldgpu.backends.cpu.device import Cpu
 from ldgpu.core.grid import Grid
 from ldgpu.core.regions import Disc, Ring
 from ldgpu.scoring.error_terms import ErrorTerms
 from ldgpu.scoring.gcnr import gcnr
+from ldgpu.scoring.independence import look_independent, speckle_prints
 from ldgpu.scoring.lowpass import lowpass
 from ldgpu.scoring.resolution import SpeckleRegion
 from ldgpu.scoring.sampling import sampling_model
 from ldgpu.scoring.uncertainty import (
     difference_interval,
     gcnr_interval,
-    look_independent,
 )
 
 WAVELENGTH = 1540 / 8e6
@@ -92,7 +93,8 @@ def measure(blur, trials, contrasts=CONTRASTS, trend=0.0, long_run=2000):
             paired = difference_interval(other, single, r, least=first.granularity)
             frames, series = runs[trial % len(runs)][0], scores[trial % len(runs), 0]
             pooled = first.adapted(ErrorTerms.of(frames, LESION, BACKGROUND))
-            independent = look_independent(frames, region, series, pooled)
+            prints = speckle_prints(Cpu(), frames, region, pooled.fwhm[1])
+            independent = look_independent(prints, region, series, pooled)
             several = gcnr_interval(series, pooled, independent=independent)
             outcomes.append(
                 {

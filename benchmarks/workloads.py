@@ -14,7 +14,7 @@ from ldgpu.workflows.measuring import count_points
 from tests import oracle
 
 PLANE_WAVES = ldgpu.PlaneWaves(np.radians(np.linspace(-5, 5, 11)))
-PEER_TOLERANCE = 0.1  # they interpolate the samples linearly, which alone errs by about 4%
+PEER_TOLERANCE = 0.15  # they interpolate linearly, which errs by up to 4% on IQ and 10% on RF
 
 
 @dataclass(frozen=True, eq=False)

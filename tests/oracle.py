@@ -47,7 +47,10 @@ def transmit_weights(data, x, z, f_number):
 
 def _samples(data):
     samples = np.asarray(data.samples).astype(complex if data.is_iq else float)
-    return samples if data.is_iq else samples - samples.mean(axis=-1, keepdims=True)
+    if data.is_iq:
+        return samples
+    hann = np.hanning(data.shape[3] + 2)[1:-1]
+    return samples - np.average(samples, axis=-1, weights=hann, keepdims=True)
 
 
 def _carrier(data, times):

@@ -24,9 +24,9 @@ class Batch:
     Attributes:
         frames: Their indices.
         samples: (frame, transmit, element, time) on the device, cut to the times that are needed.
-        offsets: (frame, transmit, element) DC level of each RF trace, on the device.
+        offsets: (frame, transmit, element) DC level of each RF trace, where the samples were.
         exponents: (frame,) the power of two just above each frame's peak.
-        live: (frame, element) whether the element recorded anything.
+        live: (frame, transmit, element) whether the trace holds anything.
     """
 
     frames: range
@@ -73,7 +73,7 @@ def _prepare(data: ChannelData, frames: range, times: slice, device: Device) -> 
     with device.active():
         cut = samples[..., times]
         cut = device.asarray(cut) if on_device(cut) else device.loops("resampling").upload(cut)
-        return Batch(frames, cut, device.asarray(offsets), exponents, peaks.any(axis=1))
+        return Batch(frames, cut, offsets, exponents, peaks > 0)
 
 
 def _loop_type(dtype: np.dtype) -> type:
@@ -85,7 +85,8 @@ def _loop_type(dtype: np.dtype) -> type:
 def _survey(samples: Array, home: Device) -> tuple[Array, Array]:
     """The DC level of each whole trace, and its largest distance from that level.
 
-    IQ has no offset to remove: its DC is the echo at the carrier frequency.
+    The level is a mean under a Hann window, which the transmit pulse at the record's start cannot
+    sway. IQ has no offset to remove: its DC is the echo at the carrier frequency.
     """
     xp, is_rf = home.xp, samples.dtype.kind != "c"
     traces = samples.reshape(-1, samples.shape[-1])
@@ -93,11 +94,14 @@ def _survey(samples: Array, home: Device) -> tuple[Array, Array]:
         traces = traces.view(traces.real.dtype)
     lows, highs, means = xp.zeros((3, len(traces)))
 
+    hann = np.hanning(traces.shape[1] + 2)[1:-1]
+    window = home.asarray(hann / hann.sum(), np.result_type(traces.dtype, np.float32))
+
     def measure(piece: slice) -> None:
         lows[piece], highs[piece] = traces[piece].min(axis=1), traces[piece].max(axis=1)
         if is_rf:
             with np.errstate(invalid="ignore", over="ignore"):
-                means[piece] = traces[piece].mean(axis=1, dtype=np.float64)
+                means[piece] = traces[piece].astype(window.dtype, copy=False) @ window
 
     step = len(traces) if on_device(samples) else max(_PIECE_BYTES // traces[0].nbytes, 1)
     home.map(measure, [slice(first, first + step) for first in range(0, len(traces), step)])

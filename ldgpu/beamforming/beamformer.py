@@ -48,7 +48,7 @@ def beamform(
             "das" or "compound:subapertures=8", an object such as ``Compound(subapertures=8)``,
             or your own function; see `Method`.
         f_number: Depth over aperture width, on receive and on single-element transmits.
-            0 is the whole aperture, untapered. The default is 1, or 0 for a flat probe on a sector.
+            0 is the whole aperture, untapered. The default is 1, or 0 for a phased array's sector.
         taper: The share of that aperture under a Tukey taper.
         oversampling: Baseband samples per period on which echoes are interpolated linearly.
             The default keeps DAS within 1% of sinc interpolation; doubling it quarters the error.

@@ -54,6 +54,13 @@ def default_grid(
     return SectorGrid(_axis("angles", angles, lobe / PIXELS_PER_WAVELENGTH), ranges, apex)
 
 
+def is_steered(data: ChannelData, grid: AnyGrid) -> bool:
+    """Whether a flat probe is used as a phased array, to look far to its sides."""
+    if data.probe.is_convex:
+        return False
+    return isinstance(grid, SectorGrid) or bool(_natural_sector(data, recorded_depths(data)[1]))
+
+
 def _natural_sector(data: ChannelData, depth: float) -> Span | None:
     """The angles that the transmits cover, if a rectangle under the probe would lose much."""
     probe = data.probe

@@ -37,6 +37,7 @@ class Demodulator:
     ratio: Fraction
     length: int  # of the filter, in input samples; even
     is_iq: bool
+    notch: float  # input samples over which the taps are made to cancel DC; 0 for none
 
     @classmethod
     def design(cls, data: ChannelData, oversampling: float) -> Self:
@@ -65,7 +66,9 @@ class Demodulator:
             )
         gap = min(peak - low, high - peak) / center
         length = min(_periods(gap, bandwidth) / center, _MOST_TAPS)
-        return cls(low, high, shift, _simple_ratio(rate), 2 * math.ceil(length / 2), data.is_iq)
+        notch = min(_periods(1, bandwidth) / center, length) if low == 0 else 0.0
+        taps = 2 * math.ceil(length / 2)
+        return cls(low, high, shift, _simple_ratio(rate), taps, data.is_iq, notch)
 
     def outputs(self, samples: int) -> int:
         """How many outputs lie within a record of `samples` inputs."""
@@ -96,6 +99,10 @@ class Demodulator:
         turn = np.exp(2j * np.pi * self.shift * step)
         neighbours = turn * self._ideal(lag - step) + self._ideal(lag + step) / turn
         taps = (self._ideal(lag) * 7 / 6 - neighbours / 12) * self._window(lag)
+        if self.notch:
+            # What is left of an offset, or of the recovery from firing, is coherent at any delay.
+            hann = np.cos(np.pi * np.clip(lag / self.notch, -0.5, 0.5)) ** 2
+            taps -= hann * taps.sum(axis=1, keepdims=True) / hann.sum(axis=1, keepdims=True)
         return (taps.real * (1 + 1j) if self.is_iq else 2 * taps).astype(np.complex64)
 
     def _ideal(self, lag: np.ndarray) -> np.ndarray:

@@ -12,9 +12,11 @@ import numpy as np
 from ldgpu.backends.device import Device
 from ldgpu.backends.tables import COLUMN_MULTIPLE, GUARD, Clock
 from ldgpu.beamforming.batches import Batch, batches
+from ldgpu.beamforming.default_grid import is_steered
 from ldgpu.beamforming.demodulation import Demodulator
 from ldgpu.beamforming.geometry import element_rays, transmit_rays
 from ldgpu.beamforming.options import Focusing
+from ldgpu.beamforming.polarity import inverted_transmits
 from ldgpu.beamforming.reach import check_grid, echo_times
 from ldgpu.beamforming.tile import Scene, Tile
 from ldgpu.beamforming.tiling import Stretch, stretches, tile_points
@@ -69,10 +71,11 @@ class Focuser:
         budget = device.memory_budget() if budget is None else budget
         budget = checks.whole_number("memory_budget", budget)
         self.data, self.grid, self.device = data, grid, device
-        self.focusing, self.needs = focusing.settled(data.probe, grid), needs
+        self.focusing, self.needs = focusing.settled(steers=is_steered(data, grid)), needs
         self.demodulator = Demodulator.design(data, focusing.oversampling)
         self.waves = data.transmits.wavefronts(data.probe, data.sound_speed)
-        check_grid(data, self.waves, grid)
+        self.inverted = inverted_transmits(data)
+        check_grid(data, self.waves, grid, self.focusing)
         self.scene = Scene(grid, data.wavelength)
         self.loops = device.loops("focusing")
         self.folded = needs.sum_only and self._is_reciprocal()
@@ -94,7 +97,7 @@ class Focuser:
         for band in self.bands:
             fir = self.demodulator.filter(band.outputs, self.times.start)
             traces = device.loops("resampling").resample(
-                batch.samples, batch.offsets, scales, fir, self.folded
+                batch.samples, device.asarray(batch.offsets), scales, fir, self.folded
             )
             work = partial(self._run_tile, batch, traces, self._clocks(band), consume)
             device.map(work, [(rows, columns) for rows in band.rows for columns in self.columns])
@@ -120,8 +123,10 @@ class Focuser:
         halo = -1 if self.needs.every_element else self.needs.margin[0]
         for frames in _runs(batch.live, loops.FRAMES_TOGETHER):
             live, weights = batch.live[frames.start], receive.weights
-            if not (live.all() or self.folded):
-                weights = weights * device.asarray(live[:, None], np.float32)
+            if not (live.all() or self.needs.sum_only):
+                # An element is active where it listened to some transmit that reaches the pixel.
+                listened = device.asarray(live.T, np.float32) @ abs(transmit.weights)
+                weights = weights * (listened > 0)
             focus = partial(loops.focus, traces, frames, *tables, halo=halo, fold=self.folded)
             span = slice(frames.start, frames.stop)
             tile = Tile(
@@ -141,7 +146,8 @@ class Focuser:
         starts = data.start_times - waves.lead / data.sound_speed
         in_order = np.array_equal(waves.ends[:, 0], np.arange(len(data.probe)))
         same_carrier = not data.is_iq or not np.ptp(data.start_times)
-        return in_order and bool(waves.single_element.all()) and not np.ptp(starts) and same_carrier
+        alike = waves.single_element.all() and not self.inverted.any() and not np.ptp(starts)
+        return bool(in_order and alike and same_carrier)
 
     def _clocks(self, band: _Band) -> tuple[Clock, Clock]:
         """Of the transmits, which carry every constant, and of the elements."""
@@ -152,12 +158,11 @@ class Focuser:
         first = band.outputs.start - GUARD
         offsets = (self.waves.lead / data.sound_speed - data.start_times) * rate - first
         # RF was mixed down from its first sample on, and IQ on the transmits' clock.
-        turns = carrier * (first / rate + data.start_times * data.is_iq)
+        turns = carrier * (first / rate + data.start_times * data.is_iq) + self.inverted / 2
         zeros = device.xp.zeros(len(data.probe))
         scale = rate / data.sound_speed, carrier / rate
-        return Clock(*scale, device.asarray(offsets), device.asarray(turns)), Clock(
-            *scale, zeros, zeros
-        )
+        transmit = Clock(*scale, device.asarray(offsets), device.asarray(turns))
+        return transmit, Clock(*scale, zeros, zeros)
 
     def _tiles(self, budget: int) -> tuple[list[Stretch], list[Stretch]]:
         _, transmits, elements, _ = self.data.shape

@@ -74,7 +74,7 @@ def _wave_rays(
     edges = end_across / np.maximum(1 - waves.curvature[:, None] * end_along, 1e-3)
     width = np.ptp(edges, axis=1) + probe.pitch + 1e-9
 
-    paths, narrowing = along, xp.ones_like(curvature)
+    paths, narrowing, curved = along, xp.ones_like(curvature), None
     if waves.curvature.any():
         narrowing = 1 - curvature * along  # of the beam; negative past the focus
         distance = xp.sqrt(narrowing**2 + (curvature * across) ** 2)
@@ -83,23 +83,29 @@ def _wave_rays(
             # The wavefront flips from concave to convex. A real one is flat in between, and
             # a model that flipped at once would draw a seam along the focal depth.
             zone = _FOCAL_ZONE * wavelength / (np.where(focuses, waves.curvature, 1e12) * width**2)
-            sag *= xp.sign(narrowing) * _ramp(xp, abs(narrowing) / _column(xp, zone), 1.0)
+            curved = _ramp(xp, abs(narrowing) / _column(xp, zone), 1.0)
+            sag *= xp.sign(narrowing) * curved
         paths = along - sag
 
     depth, across, narrowing = (v.astype(np.float32) for v in (along, across, narrowing))
     depth = xp.maximum(depth, np.float32(wavelength))
-    middle, widths, spacing = (
-        _column(xp, value.astype(np.float32))
-        for value in (edges.mean(axis=1), width, _focus_spacing(waves, wavelength, width))
-    )
+    middle, widths = (_column(xp, v.astype(np.float32)) for v in (edges.mean(axis=1), width))
     # Diffraction blurs each edge by a Fresnel zone, and leaves a focus as wide as its main lobe.
     lobe = wavelength * depth / widths
     waist = lobe * depth * xp.maximum(curvature, 0).astype(np.float32) / widths
     breadth = xp.sqrt(narrowing**2 + waist**2)  # of the beam, in aperture widths
-    blur = xp.sqrt(wavelength * depth * breadth) + xp.maximum(lobe, spacing)
-    outside = abs(across - middle * narrowing) - widths / 2 * abs(narrowing)
-    weights = _ramp(xp, 1 - outside / blur, 1.0)
-    if focuses.any():
+    off_axis = abs(across - middle * narrowing)
+    outside = off_axis - widths / 2 * abs(narrowing)
+    weights = _ramp(xp, 1 - outside / (xp.sqrt(wavelength * depth * breadth) + lobe), 1.0)
+    if curved is not None:
+        # Flat beams that were summed across their whole width would lose lateral resolution. So
+        # near the focus only the nearest count, and they stand in for the others.
+        spacing = _column(xp, _focus_spacing(waves, wavelength, width).astype(np.float32))
+        reach = xp.maximum(lobe / 2, 2 * spacing - lobe / 2)
+        falloff = xp.sqrt(1 + (math.pi**2 / 9 - 2 / 3) * (reach / lobe) ** 2)  # of a sinc there
+        nearest = _ramp(xp, 1 - off_axis / reach, 1.0) * (widths * breadth / reach * falloff)
+        narrows = _column(xp, np.clip(2 - 2 * zone, 0, 1))  # unless the focus is too weak for that
+        weights += (nearest - weights) * ((1 - curved) * narrows).astype(np.float32)
         # Fewer beams overlap where they are narrow. Weighting each by its amplitude, which
         # energy conservation gives, keeps the focal depth as bright as the rest.
         weights /= xp.where(_column(xp, focuses), xp.sqrt(breadth), np.float32(1))

@@ -4,8 +4,6 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from ldgpu.core import checks
-from ldgpu.core.grid import AnyGrid, SectorGrid
-from ldgpu.core.probe import Probe
 
 
 @dataclass(frozen=True)
@@ -25,9 +23,6 @@ class Focusing:
             oversampling=checks.positive("oversampling", self.oversampling),
         )
 
-    def settled(self, probe: Probe, grid: AnyGrid) -> Self:
+    def settled(self, *, steers: bool) -> Self:
         """With an f-number. It is 1, unless that would blind a phased array beyond 27 degrees."""
-        if self.f_number is not None:
-            return self
-        is_phased = isinstance(grid, SectorGrid) and not probe.is_convex
-        return replace(self, f_number=0.0 if is_phased else 1.0)
+        return self if self.f_number is not None else replace(self, f_number=0.0 if steers else 1.0)

@@ -18,13 +18,12 @@ def files_or_toml(context: typer.Context, files: list[Path] | None) -> list[Path
         return files or []
     if files is None or len(files) > 1:
         raise InputError("Give one TOML file alone. It lists the data as files = [...].")
-    from ldgpu.core.checks import one_of
+    from ldgpu.core.checks import flag, one_of
     from ldgpu.io.toml_files import read_toml
 
     path, values, hints = Path(files[0]), {}, get_type_hints(context.command.callback)
-    parameters = {
-        _spelled(name): p for p in context.command.params for name in p.opts if len(name) > 2
-    }
+    options = context.command.params
+    parameters = {_spelled(n): p for p in options for n in p.opts + p.secondary_opts if len(n) > 2}
     plurals = {f"{name}s": p for name, p in parameters.items() if _involves(hints[p.name], list)}
     for key, value in read_toml(path).items():
         try:
@@ -33,6 +32,8 @@ def files_or_toml(context: typer.Context, files: list[Path] | None) -> list[Path
             )
             if parameter.name in values:
                 raise InputError(f"{key} is given twice, in two spellings.")
+            if _spelled(key) in map(_spelled, parameter.secondary_opts):  # as in cine = true
+                value = not flag(key, value)
             values[parameter.name] = _as_typed(key, value, hints[parameter.name], path.parent)
         except InputError as error:
             raise InputError(f"{path}: {error}") from error
@@ -53,8 +54,17 @@ def _as_typed(key: str, value: Any, hint: Any, folder: Path) -> Any:
     if _involves(hint, Path):
         texts = [str(folder / Path(text).expanduser()) for text in texts]
     else:
-        texts = [f"mask:{folder / t[5:]}" if t.lower().startswith("mask:") else t for t in texts]
+        texts = [_beside(text, folder) for text in texts]
     return texts if _involves(hint, list) else ",".join(texts)
+
+
+def _beside(text: str, folder: Path) -> str:
+    """`text`, with any region's file or method's module in it looked for in `folder`."""
+    first, colon, rest = text.partition(":")
+    if colon and first.lower() in ("mask", "cysts", "around"):
+        return f"{first}:{folder / rest}"
+    module = folder / f"{first.removesuffix('.py')}.py"
+    return f"{module}:{rest}" if rest.isidentifier() and module.is_file() else text
 
 
 def _involves(hint: Any, kind: type) -> bool:

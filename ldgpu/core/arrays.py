@@ -2,13 +2,17 @@
 
 from typing import Any, TypeAlias
 
+from ldgpu.core.errors import InputError
+
 Array: TypeAlias = Any
 """A NumPy or a CuPy array."""
 
 
 def on_device(array: object) -> bool:
     """Whether `array` lives on a GPU."""
-    return hasattr(array, "__cuda_array_interface__")
+    if (found := hasattr(array, "__cuda_array_interface__")) and not hasattr(array, "get"):
+        raise InputError("Arrays on a GPU must be CuPy's. cupy.asarray(array) makes no copy.")
+    return found
 
 
 def to_host(array: Array) -> Array:

@@ -71,6 +71,8 @@ class ChannelData:
         start = checks.finite_vector("start_time", self.start_time)
         if len(start) not in (1, self.shape[1]):
             raise InputError(f"{len(start)} start times do not fit {self.shape[1]} transmits.")
+        if np.abs(start).max() * self.sound_speed > 50:
+            raise InputError(f"A start time of {start[0]:g} s is no echo's. Give it in seconds.")
         checks.assign(self, start_time=start if np.ptp(start) else float(start[0]))
         self._settle_carrier()
 
@@ -181,7 +183,9 @@ def _turned(phasors: np.ndarray, samples: Array) -> Array:
 
 def _indices(name: str, selection: Selection, count: int) -> np.ndarray:
     try:
-        indices = np.atleast_1d(np.arange(count)[selection])
+        indices = np.atleast_1d(
+            np.arange(count)[list(selection) if isinstance(selection, tuple) else selection]
+        )
     except IndexError as error:
         raise InputError(f"The {name}s are 0 to {count - 1}, so {selection} is none.") from error
     if not len(indices):

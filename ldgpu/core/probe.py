@@ -15,7 +15,7 @@ class Probe:
 
     Attributes:
         positions: (element, 3) centres of the elements, in metres.
-        center_frequency: In hertz. None if unknown: it is then estimated from the echoes.
+        center_frequency: In hertz. None if unknown, as in a file: `load` then estimates it.
         azimuths: (element,) angle of each element's normal from z towards x, in radians.
             The default faces every element along z.
         element_width: Along the array, in metres. None if unknown.

@@ -132,8 +132,8 @@ class PlaneWaves(_ManyElements):
         angles = checks.finite_vector("The plane waves' angles", self.angles)
         if np.abs(angles).max() >= np.pi / 2:
             raise InputError(
-                f"A plane wave at {np.abs(angles).max():g} radians does not leave the probe. "
-                "Give angles in radians, not degrees."
+                f"A plane wave at {np.degrees(np.abs(angles).max()):g} degrees does not leave the "
+                "probe. In Python, give angles in radians, not degrees."
             )
         checks.assign(self, angles=angles)
         self._check_apodization(len(angles))

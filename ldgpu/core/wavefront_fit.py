@@ -11,6 +11,9 @@ from ldgpu.core.wavefronts import Wavefronts
 WORST_FIT = 0.25
 """RMS misfit, in periods, past which the elements no longer add up to the fitted wave."""
 
+WORST_SHARE = 0.03
+"""Unless it is within this share of the delays' range, as when a wide wave is refracted."""
+
 _STEPS = 12
 
 
@@ -49,16 +52,20 @@ def fit_wavefronts(
             angle=waves.angle + np.clip(step[:, 1] / size, -0.5, 0.5),
             curvature=waves.curvature + np.clip(step[:, 2] / size, -2, 2) / size,
         )
-    _check_fit(probe, (paths - waves.path_before_focus(probe.positions)) / sound_speed, fires)
+    _check_fit(
+        probe, (paths - waves.path_before_focus(probe.positions)) / sound_speed, delays, fires
+    )
     return waves
 
 
-def _check_fit(probe: Probe, misfit: np.ndarray, fires: np.ndarray) -> None:
+def _check_fit(probe: Probe, misfit: np.ndarray, delays: np.ndarray, fires: np.ndarray) -> None:
     if probe.center_frequency is None:
         return
     periods = np.sqrt((misfit**2 * fires).sum(axis=1) / fires.sum(axis=1)) * probe.frequency
-    if not (periods <= WORST_FIT).all():
-        worst = int(periods.argmax())
+    span = delays.max(1, where=fires, initial=-np.inf) - delays.min(1, where=fires, initial=np.inf)
+    allowed = np.maximum(WORST_FIT, WORST_SHARE * span * probe.frequency)
+    if not (periods <= allowed).all():
+        worst = int((periods / allowed).argmax())
         raise InputError(
             f"The delays of transmit {worst} are {periods[worst]:.2g} periods (RMS) from the "
             "nearest plane, diverging or focused wave, so it has no one arrival time. Check that "

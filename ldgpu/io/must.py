@@ -101,7 +101,9 @@ def _fits(node: Node, struct: Node) -> bool:
     if length < _FEWEST_SAMPLES or elements < 2 or elements != struct.number("nelements", elements):
         return False
     delays = struct["txdelay"].stored() if "txdelay" in struct else None
-    return delays is None or elements in delays.shape
+    if delays is None:  # with nothing to confirm the count, a wide array may be a transposed one
+        return length > elements or "nelements" in struct
+    return elements in delays.shape
 
 
 def read_channel_data(recording: Recording) -> ChannelData:

@@ -28,6 +28,7 @@ _BOUNDARIES = (-1e-9, -ON_THE_FACE, -1e-3, -np.inf)
 """The z below which a writer may have taken a source to diverge: USTB's 0, less rounding or less
 a micrometre; USTB's until 2023; and none."""
 
+_ASSUMED_F_NUMBER = 2.0
 _SAME_TIME = 1e-9
 _SHAPED_WINDOWS = range(1, 7)  # boxcar to Tukey; the others are "none", "sta" and "scanline"
 
@@ -71,7 +72,13 @@ def read_sequence(
             "was used for them too.",
         )
     amplitudes = _amplitudes(waves, probe)
-    if amplitudes.all() and _origins_move(waves):
+    if amplitudes.all() and (walking := _walking_apertures(waves, probe)) is not None:
+        amplitudes = walking
+        notes += (
+            "The foci move along the probe, but no apertures are stated. Each beam was taken to "
+            f"leave from under its focus, at f/{_ASSUMED_F_NUMBER:g}.",
+        )
+    elif amplitudes.all() and _origins_move(waves):
         notes += ("The beams' origins move, but no apertures are stated. All elements were used.",)
     if len({wave.kind for wave in waves}) == len(set(speeds)) == 1:
         transmits = refracted(_transmits(waves, amplitudes), probe, speeds[0], sound_speed)
@@ -142,6 +149,20 @@ def _origin(wave: _Wave) -> np.ndarray:
 def _origins_move(waves: Sequence[_Wave]) -> bool:
     origins = [_origin(wave) for wave in waves if wave.kind is VirtualSources]
     return len(origins) > 1 and bool(np.ptp(origins, axis=0).max() > ON_THE_FACE)
+
+
+def _walking_apertures(waves: Sequence[_Wave], probe: Probe) -> np.ndarray | None:
+    """Which elements fire, if foci at one height above the face sweep over half of the probe."""
+    if len(waves) < 8 or any(wave.kind is not VirtualSources for wave in waves):
+        return None
+    offsets = np.array([wave.source for wave in waves])[:, None] - probe.positions
+    distances = np.linalg.norm(offsets, axis=2)
+    nearest, heights = distances.argmin(axis=1), distances.min(axis=1)
+    in_front = (offsets[np.arange(len(waves)), nearest, 2] > 0).all()
+    if not in_front or np.ptp(nearest) < len(probe) / 2 or np.ptp(heights) > probe.pitch:
+        return None
+    along = np.abs(np.arange(len(probe)) - nearest[:, None]) * probe.pitch
+    return (2 * _ASSUMED_F_NUMBER * along <= heights[:, None]).astype(float)
 
 
 def _amplitudes(waves: Sequence[_Wave], probe: Probe) -> np.ndarray:

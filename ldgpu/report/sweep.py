@@ -11,14 +11,15 @@ from ldgpu.report import sweep_figures
 from ldgpu.report.page import Plot, Report, Section, Table
 from ldgpu.report.regions import regions_figure
 from ldgpu.scoring.lesions import Lesion
-from ldgpu.studies.sweep_summary import summarize, verdict
+from ldgpu.studies.sweep_summary import COARSEST, summarize, verdict
 
 PLOTS = ("verdict", "trade-off", "images", "regions")
 FILES = ("scores.csv", "summary.csv", "verdict.csv", "settings.json")
 
 VERDICT_TEXT = (
     "The advantage is a method's gCNR minus that of DAS, once the sharper of the two has been "
-    "filtered to the other's speckle size along each axis. Brackets are 95% intervals."
+    "filtered to the other's speckle size along each axis. Brackets are 95% intervals. A method "
+    f"that is ahead with over {COARSEST} times DAS's share of coarse variance is only blurrier."
 )
 _MOST_SHOWN = 8  # methods in a figure of images
 
@@ -87,6 +88,7 @@ def verdict_table(judged: pd.DataFrame) -> Table:
     cells = {
         "gCNR": judged["gcnr"].map("{:.3f}".format),
         "FWHM on ranks, \N{MICRO SIGN}m": _sizes(judged, "rank_fwhm_m"),
+        "coarse share": judged["coarse_share"].map("{:.2f}".format, na_action="ignore"),
         "advantage": _intervals(judged, "advantage", "+.3f"),
         "verdict": judged["verdict"],
     }
@@ -122,7 +124,8 @@ def methods_paragraph(table: pd.DataFrame) -> str:
     filters = "; ".join(f"{w} for {', '.join(labels)}" for w, labels in by_widths.items())
     clipped = "".join(f" The {role} region was cut at the grid's edge." for role in s["clipped"])
     intervals = (
-        f"Intervals are Student's, over {count} realizations, and differences are paired."
+        f"Intervals are Student's, over {count} realizations, and differences are paired. "
+        "Above a gCNR of 0.9 they are widened, where those fields call for it."
         if count > 1
         else "With one realization, intervals come from such fields too, with trial lesions."
     )
@@ -155,10 +158,16 @@ def _method_text(label: str, settings: Mapping[str, Any]) -> str:
 
 def _headline(judged: pd.DataFrame, realizations: int) -> str:
     sentences = [f"Measured on {realizations} speckle realization{'s' * (realizations > 1)}."]
-    words = {"better": "better than", "no difference": "no different from", "worse": "worse than"}
+    words = {
+        "better": "better than DAS",
+        "no clear difference": "not shown to differ from DAS",
+        "worse": "worse than DAS",
+        "blurrier": "ahead, but with blur that FWHM does not show",
+        "unmeasured": "not measured",
+    }
     for title, case in sweep_figures.cases(judged) if len(judged) else []:
         groups = ((phrase, case["label"][case["verdict"] == key]) for key, phrase in words.items())
-        parts = [f"{phrase} DAS: {', '.join(labels)}" for phrase, labels in groups if len(labels)]
+        parts = [f"{phrase}: {', '.join(labels)}" for phrase, labels in groups if len(labels)]
         sentences.append(
             f"At equal resolution{title and f', for the {title}'}, {'; '.join(parts)}."
         )

@@ -1,5 +1,6 @@
 """A sweep's figures: its images, its trade-off curves and its verdict."""
 
+import textwrap
 from collections.abc import Sequence
 from itertools import cycle
 from typing import Any
@@ -49,7 +50,7 @@ def filtered_images(
         drawn = draw_image(
             axes, image, images.grid, dynamic_range=_RANGE, colour_bar=False, white=white
         )
-        axes.set_title("" if row else plain(label).replace(":", "\n"), size="medium")
+        axes.set_title("" if row else _wrapped(label.replace(":", " "), 18), size="medium")
         axes.set_ylabel(f"$\\sigma$ = {sigma:.2g} $\\lambda$\nz (mm)")
         axes.label_outer()
         if (label, sigma) in scores:
@@ -70,7 +71,7 @@ def trade_off(summary: pd.DataFrame) -> Figure:
         for axis, axes in zip(AXES, pair, strict=True):
             styles = zip(cycle(COLOURS), cycle(_MARKERS + "X"))
             for (name, points), style in zip(_curves(case), styles, strict=False):
-                draw_curve(axes, points, axis, plain(name), *style)
+                draw_curve(axes, points, axis, _wrapped(name), *style)
             das = case[case["label"] == "das"]
             floor = 1e6 * das[f"{axis}_fwhm_m"], das["floor"]
             axes.plot(*floor, ":_", color="0.4", label="floor of das (no lesion)")
@@ -95,6 +96,7 @@ def draw_curve(
     widths = 1e6 * points[f"{axis}_fwhm_m"]
     axes.errorbar(widths, points["gcnr"], np.maximum(errors, 0), label=label, **style)
     axes.set_xlabel(f"{axis} speckle FWHM (\N{MICRO SIGN}m)")
+    axes.ticklabel_format(useOffset=False)
     axes.grid(alpha=0.25)
 
 
@@ -108,12 +110,16 @@ def verdicts(verdict: pd.DataFrame) -> Figure:
         axes.hlines(places, case["advantage_low"], case["advantage_high"], color=colour)
         axes.plot(case["advantage"], places, "o", color=colour, markersize=5, label=title)
     axes.axvline(0, color="black", linewidth=0.8)
-    axes.set_yticks(range(len(labels)), map(plain, labels))
+    axes.set_yticks(range(len(labels)), map(_wrapped, labels))
     axes.set_ylim(len(labels) - 0.5, -0.5)
     axes.grid(axis="x", alpha=0.25)
     if len(rows) > 1:
         figure.legend(loc="outside right upper", frameon=False)
     return figure
+
+
+def _wrapped(name: str, width: int = 28) -> str:
+    return plain(textwrap.fill(name, width))
 
 
 def _curves(summary: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:

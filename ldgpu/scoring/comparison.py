@@ -15,6 +15,7 @@ from ldgpu.scoring.autoinformation import autoinformation_width
 from ldgpu.scoring.distances import ON_VALUES, distances
 from ldgpu.scoring.gcnr import gcnr
 from ldgpu.scoring.histograms import Bins
+from ldgpu.scoring.independence import look_independent, speckle_prints
 from ldgpu.scoring.lesions import Lesion
 from ldgpu.scoring.matching import match_histogram
 from ldgpu.scoring.resolution import AXES, UnmeasurableSpeckle
@@ -22,7 +23,6 @@ from ldgpu.scoring.sampling import Interval, SamplingModel, sampling_model
 from ldgpu.scoring.uncertainty import (
     difference_interval,
     gcnr_interval,
-    look_independent,
     mean_interval,
     score_correlation,
 )
@@ -53,6 +53,8 @@ class Comparison:
     ) -> None:
         self.images, self.lesion, self.options, self.device = images, lesion, options, device
         self.bins = Bins.choose(options.bins, options.binning, lesion.pair)
+        if self.bins.count > max(pixels := len(lesion.pair.pixels), 256):
+            raise InputError(f"{self.bins.count:,} bins are too many for {pixels:,} pixels.")
         self.binning = {"bins": options.bins, "binning": options.binning}
         self.notes = [
             f"The region {region} lies partly off the grid. The part on the grid was used."
@@ -122,8 +124,9 @@ class Comparison:
             return bool(self.options.independent)
         name = min(self.models, key=lambda name: abs(self.scores[name].mean() - 0.5))
         try:
-            frames, speckle = self.images[name], self.lesion.speckle
-            return look_independent(frames, speckle, self.scores[name], self.models[name])
+            speckle, model = self.lesion.speckle, self.models[name]
+            prints = speckle_prints(self.device, self.images[name], speckle, model.fwhm[1])
+            return look_independent(prints, speckle, self.scores[name], model)
         except UnmeasurableSpeckle:  # a blank frame
             return False
 

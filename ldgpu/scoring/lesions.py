@@ -39,7 +39,10 @@ class Lesion:
     @cached_property
     def speckle(self) -> SpeckleRegion:
         """Where speckle size is measured."""
-        return SpeckleRegion(self.regions["speckle"].mask(self.grid), self.grid)
+        mask, lesion = self.regions["speckle"].mask(self.grid), self.masks[0]
+        if (mask & lesion).any() and (mask & ~lesion).any():
+            raise InputError("The speckle region must be uniform, but crosses the lesion's edge.")
+        return SpeckleRegion(mask, self.grid)
 
     def describe(self) -> dict[str, str]:
         """The name and the regions, as text."""

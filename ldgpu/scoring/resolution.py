@@ -71,7 +71,11 @@ class SpeckleRegion:
 
     def fwhm(self, images: Array, *, ranks: bool = False, device: str | Device = "auto") -> Widths:
         """See `speckle_fwhm`."""
-        return self.measure(images, device, lambda dev, rows: self._fwhm(dev, rows, ranks))
+
+        def widths(dev: Device, rows: Array) -> np.ndarray:
+            return self.pixel_widths(dev, self.speckle(dev, rows, ranks=ranks))
+
+        return self.measure(images, device, widths)
 
     def measure(
         self, images: Array, device: str | Device, widths: Callable[[Device, Array], np.ndarray]
@@ -179,8 +183,8 @@ class SpeckleRegion:
                 )
         return widths
 
-    def _fwhm(self, device: Device, rows: Array, ranks: bool) -> np.ndarray:
-        speckle = self.speckle(device, rows, ranks=ranks)
+    def pixel_widths(self, device: Device, speckle: Array) -> np.ndarray:
+        """(image, axis) FWHM in pixels of what `speckle` returned, not yet `checked`."""
         curves = [self.correlations(device, speckle, axis, 0.5) for axis in (0, 1)]
         return np.stack([full_width(each) for each in curves], axis=1)
 

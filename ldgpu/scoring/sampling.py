@@ -132,7 +132,7 @@ def sampling_model(
     frames = sample_frames(images.reshape(-1, *grid.shape))
     region = SpeckleRegion(background if speckle is None else as_region(speckle).mask(grid), grid)
     surrogate = Surrogate.fit(frames, region, len(frames) if independent else 1)
-    trend = surrogate.trend[regions.pixels // grid.shape[1]]
+    trend = surrogate.trend.ravel()[regions.pixels]
     sign = 1 if trend[:n].mean() > trend[n:].mean() else -1  # away from the background's values
     rule = "uniform" if chosen.binning == "uniform" else "equal-share"
     count = Cpu().loops("histograms").histograms

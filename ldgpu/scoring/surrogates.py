@@ -23,13 +23,13 @@ _CHUNK_PIXELS = 1 << 18
 
 @dataclass(frozen=True, eq=False)
 class Surrogate:
-    """A Gaussian field of unit variance on a depth trend. Its correlation is a sum of Gaussians.
+    """A Gaussian field of unit variance on a smooth trend. Its correlation is a sum of Gaussians.
 
     Attributes:
         fwhm: The speckle's (axial, lateral) width, in pixels.
         widths: (component, axis), the FWHM of each Gaussian, in pixels.
         weights: Each component's share of the variance.
-        trend: The mean of each row of the image.
+        trend: (z, x) the mean of each pixel.
     """
 
     fwhm: np.ndarray
@@ -73,7 +73,7 @@ class Surrogate:
         from scipy import fft
 
         places = np.array(np.divmod(pixels, columns))
-        trend = self.trend[places[0]].astype(np.float32)
+        trend = self.trend[tuple(places)].astype(np.float32)
         places -= places.min(axis=1, keepdims=True)
         margins = np.ceil(1.5 * self.widths.max(axis=0))  # so that opposite edges are unrelated
         shape = [fft.next_fast_len(int(size)) for size in places.max(axis=1) + 1 + margins]
@@ -96,15 +96,28 @@ class Surrogate:
 
 
 def _trend(rows: np.ndarray, region: SpeckleRegion, speckles: float) -> np.ndarray:
-    """A parabola through the rows' normal scores, held level beyond the region's depths.
+    """(z, x) a parabola through the normal scores by depth, held level beyond the region.
 
     Its ends are its least certain part, so they are carried on only as far as it is significant.
+    Where a second parabola, across, is significant too, the two are fitted together.
     """
-    cpu, (height, width) = Cpu(), region.mask.shape
+    cpu, places = Cpu(), np.indices(region.mask.shape)
     scores = region.normal_scores(cpu, gather(cpu, rows, region.pixels))
-    depths, all_depths = region.pixels // width, np.arange(height)
-    parabola = np.polynomial.Polynomial.fit(depths, scores.mean(axis=0, dtype=np.float64), 2)
-    parabola /= (scores - parabola(depths)).std()
-    chi_square = max(speckles * parabola(depths).var(), _CHANCE_TREND)
-    nearest = all_depths.clip(depths[0], depths[-1])
-    return parabola(nearest) * np.where(nearest == all_depths, 1, 1 - _CHANCE_TREND / chi_square)
+    down, across = (
+        np.interp(a, (a[region.mask].min(), a[region.mask].max()), (-1, 1)) for a in places
+    )
+    terms = np.stack([np.ones_like(down), down, down**2, across, across**2], axis=-1)
+
+    def fit(count: int) -> np.ndarray:
+        some = terms[..., :count]
+        return some @ np.linalg.lstsq(some[region.mask], scores.mean(axis=0, dtype=np.float64))[0]
+
+    by_depth, both = fit(3), fit(5)
+    spread = (scores - both[region.mask]).std()
+    if speckles * (both - by_depth)[region.mask].var() > _CHANCE_TREND * spread**2:
+        return both / spread
+    by_depth /= (scores - by_depth[region.mask]).std()
+    chi_square = max(speckles * by_depth[region.mask].var(), _CHANCE_TREND)
+    by_depth[: region.window[0].start] *= 1 - _CHANCE_TREND / chi_square
+    by_depth[region.window[0].stop :] *= 1 - _CHANCE_TREND / chi_square
+    return by_depth

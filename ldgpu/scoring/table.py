@@ -75,7 +75,7 @@ def score(
         reference=checks.one_of("reference method", reference or default, images),
         further=_further(scores),
         match=checks.one_of("match", match, MATCHES),
-        independent=independent,
+        independent=None if independent is None else checks.flag("independent", independent),
         per_frame=per_frame,
         bins=bins,
         binning=binning,

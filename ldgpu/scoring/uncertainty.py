@@ -4,17 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from ldgpu.backends.cpu.device import Cpu
 from ldgpu.core import checks
-from ldgpu.core.arrays import Array, to_host
+from ldgpu.core.arrays import Array
 from ldgpu.core.errors import InputError
 from ldgpu.scoring.error_terms import ErrorTerms
-from ldgpu.scoring.pixels import as_rows
-from ldgpu.scoring.resolution import SpeckleRegion
 from ldgpu.scoring.sampling import Interval, SamplingModel, sample_frames
 
 _SKEWED_ABOVE = 0.9  # gCNR piles up against 1 here, and a few frames understate its scatter
-_SATURATED_ABOVE = 0.98  # gCNR hardly scatters here, whatever the frames
 
 
 def mean_interval(values: Any, *, least: float = 1e-6) -> Interval:
@@ -70,33 +66,3 @@ def score_correlation(
         ErrorTerms.of(sample_frames(each), lesion, background) for each in (first, second)
     )
     return one.correlation(other, fwhm)
-
-
-def look_independent(
-    frames: Array, region: SpeckleRegion, scores: np.ndarray, model: SamplingModel
-) -> bool:
-    """Whether (frame, z, x) `frames` behave as independent realizations. Doubt says no.
-
-    Two things give a cine away. Its speckle survives averaging, if the scene is still. If the
-    scene moves but stays in the regions, its `scores` agree better than new speckle would allow.
-    """
-    from scipy.special import chdtri
-
-    if (count := len(frames)) < 2:
-        return False
-    # Steps of one speckle's width, since realizations do share the slow changes of the gain.
-    lag = max(round(model.fwhm[1]), 1)
-    paired = region.box[:, lag:] & region.box[:, :-lag]
-    total, energy = np.zeros(paired.sum()), 0.0
-    for row in as_rows(frames):
-        speckle = region.speckle(Cpu(), to_host(row[None]), ranks=True)[0]
-        steps = (speckle[:, lag:] - speckle[:, :-lag])[paired]
-        total += steps
-        energy += float(np.square(steps).sum())
-    speckles = len(region.pixels) / np.maximum(model.fwhm, 1).prod()
-    if np.square(total).sum() / energy > 1.1 + 3 / np.sqrt(speckles):  # 1 if independent
-        return False
-    if scores.mean() > _SATURATED_ABOVE:
-        return True
-    least = 0.6 * chdtri(count - 1, 0.99) / (count - 1)  # 0.6 allows for the model's own error
-    return bool(scores.var(ddof=1) > least * model.deviation(scores.mean()) ** 2)

@@ -54,8 +54,11 @@ def choose_axis(
         multiple = math.ceil(lossless_rate(acoustics, carrier) / frequency)
         sampling_frequency = frequency * max(multiple, 2 if carrier else 4)
     rate = checks.positive("sampling_frequency", sampling_frequency)
-    if rate < frequency / 10:
-        raise InputError(f"A sampling frequency of {rate:g} Hz is too low. Give it in hertz.")
+    if rate < (least := frequency * (acoustics.probe.bandwidth or 0) * (1 if carrier else 2)):
+        raise InputError(
+            f"A sampling frequency of {rate:g} Hz is too low to hold even the pulse's -6 dB band, "
+            f"which needs {least:g} Hz. Give it in hertz."
+        )
     shortest, longest = acoustics.paths(*extent)
     span = acoustics.span(longest.max())
     first = 2 * shortest.min() / acoustics.sound_speed + span[0] + firing[0]

@@ -1,10 +1,12 @@
 """Finished pieces of a study, kept on disk so that an interrupted one can resume."""
 
 import json
+import sys
 import zlib
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from functools import partial
+from inspect import getmodule
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
@@ -25,10 +27,10 @@ class Checkpoints:
     """A folder that belongs to one study. Each piece appears whole or not at all."""
 
     def __init__(self, folder: AnyPath, study: Mapping[str, Any], *, overwrite: bool) -> None:
-        """Claim `folder` for the `study`'s parameters. Another's pieces need `overwrite` to go."""
+        """Claim `folder` for the `study`'s parameters. `overwrite` discards what it holds."""
         self.folder = Path(folder)
         wanted, pieces = fingerprint(study), list(self.folder.glob(_PIECES))
-        found = self._manifest() if pieces else {}
+        found = self._manifest() if pieces and not overwrite else {}
         if not (changed := [name for name in wanted if wanted[name] != found.get(name)]):
             return
         if pieces and not overwrite:
@@ -82,6 +84,10 @@ def fingerprint(value: Any, within: tuple[int, ...] = ()) -> Any:
         return [inner(item) for item in value]
     if isinstance(value, set | frozenset):
         return sorted(map(repr, value))
+    if isinstance(value, ModuleType) and not _is_installed(value):
+        return (
+            zlib.crc32(Path(str(value.__file__)).read_bytes()) if hasattr(value, "__file__") else 0
+        )
     if isinstance(value, type | ModuleType):
         return value.__name__
     if is_dataclass(value):
@@ -99,11 +105,9 @@ def _parts_of_callable(value: Any) -> list[Any] | None:
     if isinstance(value, CodeType):
         return [zlib.crc32(value.co_code), value.co_consts, value.co_names]
     if isinstance(value, FunctionType):
-        # Its own module's constants and functions count, but not the libraries that it calls.
-        used = [value.__globals__.get(name) for name in value.__code__.co_names]
-        own = [
-            item for item in used if getattr(item, "__module__", None) in (None, value.__module__)
-        ]
+        # The user's own constants, functions and modules count, but not installed libraries.
+        used = [value.__globals__.get(name) for name in _names(value.__code__)]
+        own = [item for item in used if not _is_installed(getmodule(item))]
         cells = [cell.cell_contents for cell in value.__closure__ or ()]
         return [value.__code__, value.__defaults__, value.__kwdefaults__, cells, own]
     if isinstance(value, partial):
@@ -113,6 +117,18 @@ def _parts_of_callable(value: Any) -> list[Any] | None:
     if isinstance(call := vars(type(value)).get("__call__"), FunctionType):
         return [call, getattr(value, "__dict__", None)]
     return None
+
+
+def _names(code: CodeType) -> list[str]:
+    nested = (constant for constant in code.co_consts if isinstance(constant, CodeType))
+    return [*code.co_names, *(name for inner in nested for name in _names(inner))]
+
+
+def _is_installed(module: ModuleType | None) -> bool:
+    if module is None or module.__name__ == "__main__":
+        return False
+    is_library = module.__name__.partition(".")[0] in {"ldgpu", *sys.stdlib_module_names}
+    return is_library or "-packages" in str(getattr(module, "__file__", ""))
 
 
 def _checksum(array: Any) -> str:

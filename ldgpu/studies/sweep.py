@@ -9,6 +9,7 @@ import pandas as pd
 
 from ldgpu.backends.cluster import Cluster, run_jobs
 from ldgpu.backends.selection import use_device
+from ldgpu.beamforming.default_grid import is_steered
 from ldgpu.beamforming.methods.base import Beamformer
 from ldgpu.beamforming.methods.catalogue import FIVE, AnyMethods, expand_methods, resolve_methods
 from ldgpu.beamforming.methods.sums import DAS
@@ -26,7 +27,7 @@ from ldgpu.scoring.lesions import Lesion, paired_regions
 from ldgpu.studies.checkpoints import Checkpoints
 from ldgpu.studies.sweep_plan import REFERENCE, Plan
 from ldgpu.studies.sweep_sources import Piece, Source, as_source
-from ldgpu.studies.sweep_table import blank_notes, tidy_table
+from ldgpu.studies.sweep_table import tidy_table
 
 LOWPASS = (0.0, 1 / 3, 2 / 3, 1.0)
 
@@ -78,14 +79,14 @@ def sweep(
         seed: For a phantom.
         simulation: For a phantom, further keywords of `simulate`, such as ``transmits``.
         independent: For channel data, whether each frame is a speckle realization. If not, each
-            dataset is one. By default the frames decide, and in doubt they are not.
+            distinct scene is one. By default the frames decide, and in doubt they are not.
         f_number: As for `beamform`.
         taper: As for `beamform`.
         oversampling: As for `beamform`.
         bins: The number of gCNR's equal-share bins.
         checkpoint: A folder that keeps finished realizations. The same call resumes from it, and
             may ask for more realizations. A call with other parameters is refused.
-        overwrite: Discard such a checkpoint instead.
+        overwrite: Discard what the checkpoint holds, and start anew.
         keep: How many realizations, or batches of up to eight frames, `on_images` gets.
         on_images: Called at the end with their unfiltered images, and the regions.
         device: "auto", "cpu", "cuda" or "cuda:N"; on a cluster, of each worker.
@@ -97,15 +98,18 @@ def sweep(
         and ``attrs["notes"]`` explains any blanks.
     """
     frames = as_source(source, probe, contrasts_db, realizations, seed, simulation)
+    independent = None if independent is None else checks.flag("independent", independent)
     chosen = _with_reference(resolve_methods(expand_methods(methods)))
     regions = _regions(frames, grid or frames.default_grid(), lesion, background, speckle)
     count = Bins.choose(
-        bins and checks.whole_number("bins", bins), "equal-share", regions.pair
+        bins and checks.whole_number("bins", bins, minimum=2), "equal-share", regions.pair
     ).count
-    focusing = Focusing(f_number, taper, oversampling).settled(frames.probe, regions.grid)
+    focusing = Focusing(f_number, taper, oversampling).settled(
+        steers=is_steered(frames.first, regions.grid)
+    )
     with use_device("cpu" if client else device):  # refuses a missing GPU before any work
         widths, keep = _widths(lowpass, chosen), checks.whole_number("keep", keep)
-        plan = Plan(chosen, widths, frames.wavelength, regions, focusing, count, device, keep)
+        plan = Plan(chosen, widths, frames.first.wavelength, regions, focusing, count, device, keep)
     store = None
     if checkpoint:
         store = Checkpoints(checkpoint, _parameters(frames, plan), overwrite=overwrite)
@@ -118,7 +122,7 @@ def sweep(
         return Images(dict(zip(chosen, stack.swapaxes(0, 1), strict=True)), regions.grid, settings)
 
     table = tidy_table(plan, frames.labels(), results, as_images(kept[0]), independent, progress)
-    table.attrs = {"settings": settings, "notes": blank_notes(table)}
+    table.attrs["settings"] = settings
     if on_images:
         on_images(as_images(np.concatenate(kept)), regions)
     return table
@@ -144,7 +148,9 @@ def _results(
 def _with_reference(methods: dict[str, Beamformer]) -> dict[str, Beamformer]:
     if methods.get(REFERENCE, DAS()) != DAS():
         raise InputError(f"The name {REFERENCE!r} is kept for delay and sum. Choose another.")
-    return {REFERENCE: DAS()} | methods
+    return {REFERENCE: DAS()} | {
+        name: method for name, method in methods.items() if method != DAS()
+    }
 
 
 def _widths(lowpass: Any, labels: Iterable[str]) -> dict[str, tuple[float, ...]]:

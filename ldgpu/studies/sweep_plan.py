@@ -1,7 +1,7 @@
 """What a sweep measures on each batch of frames. This is the part that runs on a worker."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -17,9 +17,9 @@ from ldgpu.core.arrays import Array, to_host
 from ldgpu.core.errors import InputError
 from ldgpu.core.images import Images
 from ldgpu.scoring.gcnr import gcnr
+from ldgpu.scoring.independence import speckle_prints
 from ldgpu.scoring.lesions import Lesion
 from ldgpu.scoring.lowpass import lowpass
-from ldgpu.scoring.resolution import UnmeasurableSpeckle
 from ldgpu.studies.equal_resolution import Reference
 from ldgpu.studies.sweep_sources import Piece
 
@@ -29,6 +29,7 @@ CURVE_COLUMNS = ("gcnr", "axial_fwhm_m", "lateral_fwhm_m")
 VERDICT_COLUMNS = (
     "advantage",
     "matched_das_gcnr",
+    "coarse_share",
     "axial_rank_fwhm_m",
     "lateral_rank_fwhm_m",
     "axial_sigma_m",
@@ -63,7 +64,7 @@ class Plan:
 
     def run(self, piece: Piece) -> dict[str, np.ndarray]:
         """Focus a piece once and `measure` it. Only the results leave the device."""
-        with use_device(self.device) as device:
+        with use_device(self.device) as device, _naming(piece.name):
             job = Job(piece.data(device), self.lesion.grid, self.methods, self.focusing, device)
             batches = []
             for images in job.batches():
@@ -73,13 +74,21 @@ class Plan:
         return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
 
     def measure(self, images: Images, device: Device) -> dict[str, np.ndarray]:
-        """The "curves" (frame, variant, column) and the "verdicts" (frame, method, column)."""
-        curves = device.map(partial(self._curve, images, device), self.variants)
+        """The "curves" (frame, variant, column), the "verdicts" (frame, method, column), each
+        frame's speckle "prints", and "notes" that explain any NaN.
+        """
+        notes: set[str] = set()
+        curves = device.map(partial(self._curve, images, device, notes), self.variants)
         frames = [
-            {label: images[label][index] for label in images} for index in range(len(curves[0]))
+            dict(zip(images, each, strict=True)) for each in zip(*images.values(), strict=True)
         ]
-        verdicts = device.map(partial(self._verdicts, device), frames)
-        return {"curves": np.stack(curves, axis=1), "verdicts": np.stack(verdicts)}
+        lag = 1.5 * self.wavelength / self.lesion.speckle.spacing[1]
+        return {
+            "curves": np.stack(curves, axis=1),
+            "verdicts": np.stack(device.map(partial(self._verdicts, device, notes), frames)),
+            "prints": speckle_prints(device, images[REFERENCE], self.lesion.speckle, lag),
+            "notes": np.array(sorted(notes), str),
+        }
 
     def filtered(self, images: Array, width: float, device: str | Device) -> Array:
         """Images after a low-pass of `width` wavelengths."""
@@ -90,28 +99,45 @@ class Plan:
         """The lesion's gCNR in each image, on the host."""
         return to_host(gcnr(images, *self.lesion.masks, bins=self.bins, device=device))
 
-    def _curve(self, images: Images, device: Device, variant: tuple[str, float]) -> np.ndarray:
+    def _curve(
+        self, images: Images, device: Device, notes: set[str], variant: tuple[str, float]
+    ) -> np.ndarray:
         label, width = variant
         rows = np.full((len(images[label]), len(CURVE_COLUMNS)), np.nan)
-        with _naming(label):
+        if not width:
+            with _naming(label):
+                rows[:, 0] = self.gcnr(images[label], device)
+        # Unless even plain DAS cannot be measured, the sweep goes on with blanks.
+        name = f"{label} at a low-pass of {width:.2g}" if width else label
+        with _naming(label) if variant == (REFERENCE, 0) else noting(notes, f"{name} has blanks."):
             frames = self.filtered(images[label], width, device)
-            rows[:, 0] = self.gcnr(frames, device)
-            # Unless even plain DAS cannot be measured, the sweep goes on with blanks.
-            with nullcontext() if variant == (REFERENCE, 0) else suppress(UnmeasurableSpeckle):
-                widths = self.lesion.speckle.fwhm(frames, device=device)
-                rows[:, 1:] = np.column_stack(list(map(to_host, widths)))
+            if width:
+                rows[:, 0] = self.gcnr(frames, device)
+            widths = self.lesion.speckle.fwhm(frames, device=device)
+            rows[:, 1:] = np.column_stack(list(map(to_host, widths)))
         return rows
 
-    def _verdicts(self, device: Device, frame: dict[str, Array]) -> np.ndarray:
-        reference = Reference(frame[REFERENCE], self.lesion.speckle, device)
+    def _verdicts(self, device: Device, notes: set[str], frame: dict[str, Array]) -> np.ndarray:
+        region = self.lesion.speckle
+        reference = Reference(frame[REFERENCE], region, device)
         rows = np.full((len(frame), len(VERDICT_COLUMNS)), np.nan)
         for row, (label, image) in zip(rows, frame.items(), strict=True):
-            with _naming(label), suppress(UnmeasurableSpeckle):
-                widths = reference.widths if label == REFERENCE else reference.widths_of(image)
-                matched = reference.match(image, widths)
-                own, das = self.gcnr(device.xp.stack([matched.method, matched.das]), device)
-                row[:] = own - das, das, *widths, *matched.sigmas
+            with noting(notes, f"{label} has no verdict."):
+                measured = reference.measured if label == REFERENCE else reference.measure(image)
+                matched = reference.match(measured)
+                pair = device.xp.stack([matched.method.image, matched.das.image])
+                (own, das), widths = self.gcnr(pair, device), measured.widths * region.spacing
+                row[:] = own - das, das, matched.coarse_share(device), *widths, *matched.sigmas
         return rows
+
+
+@contextmanager
+def noting(notes: set[str], consequence: str) -> Iterator[None]:
+    """Go on without what could not be measured, and keep the reason."""
+    try:
+        yield
+    except InputError as error:
+        notes.add(f"{consequence} {error}")
 
 
 @contextmanager
@@ -119,4 +145,4 @@ def _naming(what: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"Cannot score {what}. {error}") from error
+        raise InputError(f"{what}: {error}") from error

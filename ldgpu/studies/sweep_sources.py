@@ -32,14 +32,14 @@ class Piece:
     """Frames that are focused together. `data` simulates or reads them when they are needed."""
 
     index: int
+    name: str
     data: Callable[[Device], ChannelData]
 
 
 class Source(ABC):
-    """The frames of a sweep. Its `wavelength`, in metres, is the unit of the low-pass widths."""
+    """The frames of a sweep. The `first` data stands for all, in its probe and wavelength."""
 
-    probe: Probe
-    wavelength: float
+    first: ChannelData
 
     @abstractmethod
     def pieces(self) -> list[Piece]:
@@ -72,7 +72,7 @@ class Simulated(Source):
     def __init__(self, simulation: Simulation, contrasts_db: Any, realizations: int) -> None:
         assert isinstance(simulation.phantom, LesionPhantom)
         self.simulation, self.phantom = simulation, simulation.phantom
-        self.probe, self.wavelength = simulation.acoustics.probe, simulation.acoustics.wavelength
+        self.first = simulation.lazy(device="cpu")
         given = np.ravel(self.phantom.contrast_db if contrasts_db is None else contrasts_db)
         self.contrasts = list(
             dict.fromkeys(replace(self.phantom, contrast_db=c).contrast_db for c in given)
@@ -85,7 +85,10 @@ class Simulated(Source):
 
     def pieces(self) -> list[Piece]:
         simulate = partial(_simulate, self.simulation, self.contrasts)
-        return [Piece(index, partial(simulate, index)) for index in range(self.count)]
+        return [
+            Piece(index, f"Realization {index}", partial(simulate, index))
+            for index in range(self.count)
+        ]
 
     def labels(self) -> pd.DataFrame:
         levels, names = [range(self.count), self.contrasts], ["realization", "contrast_db"]
@@ -96,7 +99,7 @@ class Simulated(Source):
         return given | {"contrasts": self.contrasts}
 
     def describe(self) -> str:
-        run, phantom, probe = self.simulation, self.phantom, self.probe
+        run, phantom, probe = self.simulation, self.phantom, self.first.probe
         size, center = (
             ", ".join(f"{1e3 * v:g}" for v in xyz) for xyz in (phantom.size, phantom.center)
         )
@@ -119,12 +122,12 @@ class Simulated(Source):
         )
 
     def default_grid(self, **spans: Span | None) -> AnyGrid:
-        whole = phantom_grid(self.phantom, self.wavelength)
+        whole = phantom_grid(self.phantom, self.first.wavelength)
         if not any(spans.values()):
             return whole
         across = {} if spans.get("angles") else {"x": spans.get("x") or (whole.x[0], whole.x[-1])}
         spans |= across | {"z": spans.get("z") or (whole.z[0], whole.z[-1])}
-        return default_grid(self.simulation.lazy(device="cpu"), **spans)
+        return default_grid(self.first, **spans)
 
     def default_regions(self) -> dict[str, Region]:
         return phantom_regions(self.phantom)
@@ -136,22 +139,22 @@ class Recorded(Source):
     def __init__(self, datasets: Mapping[str, ChannelData]) -> None:
         self.datasets = datasets
         self.first = next(iter(datasets.values()))
-        self.probe, self.wavelength = self.first.probe, self.first.wavelength
         for name, data in datasets.items():
-            if abs(data.wavelength / self.wavelength - 1) > 0.1:
+            if abs(data.wavelength / self.first.wavelength - 1) > 0.1:
                 raise InputError(
                     f"The datasets of a sweep are realizations of one experiment, but {name} has "
                     f"a wavelength of {data.wavelength * 1e3:.3g} mm and the first of "
-                    f"{self.wavelength * 1e3:.3g} mm. Sweep them apart."
+                    f"{self.first.wavelength * 1e3:.3g} mm. Sweep them apart."
                 )
 
     def pieces(self) -> list[Piece]:
-        parts = [
-            data.select(frames=slice(first, first + _PIECE_FRAMES))
-            for data in self.datasets.values()
-            for first in range(0, data.shape[0], _PIECE_FRAMES)
-        ]
-        return [Piece(index, partial(_recorded, part)) for index, part in enumerate(parts)]
+        pieces: list[Piece] = []
+        for name, data in self.datasets.items():
+            for first in range(0, data.shape[0], _PIECE_FRAMES):
+                part = data.select(frames=slice(first, first + _PIECE_FRAMES))
+                where = f"{name}, frames {first} to {first + part.shape[0] - 1}"
+                pieces.append(Piece(len(pieces), where, partial(_recorded, part)))
+        return pieces
 
     def labels(self) -> pd.DataFrame:
         rows = [

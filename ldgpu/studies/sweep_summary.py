@@ -11,6 +11,9 @@ from ldgpu.scoring.sampling import Interval
 from ldgpu.scoring.uncertainty import difference_interval, mean_interval, realizations_interval
 from ldgpu.studies.sweep_plan import REFERENCE, VERDICT_COLUMNS
 
+COARSEST = 1.4
+"""Past this `coarse_share`, FWHM does not describe a method's blur. Sharp methods lie near 1."""
+
 _GCNR = ["gcnr", "gcnr_low", "gcnr_high"]
 
 
@@ -24,8 +27,10 @@ def summarize(table: pd.DataFrame) -> pd.DataFrame:
     def row(own: pd.DataFrame, das: pd.DataFrame) -> dict[str, Any]:
         mean, least = own.mean(skipna=False), 1 / own["region_pixels"].min()
         single = Interval(*mean[_GCNR])
-        interval = realizations_interval(own["gcnr"].to_numpy(), single, least=least)
-        if das.empty:
+        interval = single
+        if (scores := own["gcnr"]).notna().all():
+            interval = realizations_interval(scores.to_numpy(), single, least=least)
+        if das.empty or scores.isna().any():
             difference = Interval(np.nan, np.nan, np.nan)
         elif len(own) > 1:
             difference = mean_interval(own["gcnr"] - das["gcnr"], least=least)
@@ -47,8 +52,9 @@ def verdict(table: pd.DataFrame) -> pd.DataFrame:
 
     Its "advantage" is its gCNR minus that of DAS once both have the same axial and lateral
     resolution. The "verdict" is "better" or "worse" where the 95% interval leaves out zero, and
-    otherwise "no difference"; it is "unmeasured" if the speckle region was too small. A positive
-    sigma filtered DAS, and a negative one the method.
+    otherwise "no clear difference". A method that wins with blur beyond its FWHM is "blurrier", and
+    one whose speckle could not be matched is "unmeasured". A positive sigma filtered DAS, and a
+    negative one the method.
     """
 
     def row(own: pd.DataFrame, das: pd.DataFrame) -> dict[str, Any]:
@@ -57,14 +63,24 @@ def verdict(table: pd.DataFrame) -> pd.DataFrame:
             interval = mean_interval(own["advantage"], least=1 / own["region_pixels"].min())
         else:
             interval = Interval(*mean.reindex(["advantage", "advantage_low", "advantage_high"]))
-        words = "better" if interval.low > 0 else "worse" if interval.high < 0 else "no difference"
-        words = "unmeasured" if np.isnan(interval.low) else words
         details = mean[["gcnr", *VERDICT_COLUMNS[1:]]]
-        return {"verdict": words, **_named("advantage", interval), **details}
+        return {
+            "verdict": _words(interval, mean["coarse_share"]),
+            **_named("advantage", interval),
+            **details,
+        }
 
     _check(table)
     judged = table[(table["lowpass_wavelengths"] == 0) & (table["label"] != REFERENCE)]
     return _by_variant(judged, row).drop(columns="lowpass_wavelengths")
+
+
+def _words(advantage: Interval, coarse_share: float) -> str:
+    if np.isnan(advantage.low):
+        return "unmeasured"
+    if advantage.low > 0:
+        return "blurrier" if coarse_share > COARSEST else "better"
+    return "worse" if advantage.high < 0 else "no clear difference"
 
 
 def _by_variant(
@@ -90,9 +106,24 @@ def _by_variant(
 
 
 def _check(table: pd.DataFrame) -> None:
-    needed = ("realization", "label", "method", "lowpass_wavelengths", "gcnr", "region_pixels")
+    needed = (
+        "realization",
+        "label",
+        "method",
+        "lowpass_wavelengths",
+        *_GCNR,
+        "region_pixels",
+        *VERDICT_COLUMNS,
+    )
     if missing := [name for name in needed if name not in getattr(table, "columns", ())]:
         raise InputError(f"This is not a sweep's table: it lacks {', '.join(missing)}.")
+    if table["label"].isna().any():
+        raise InputError("A method has no label. Was a name such as NA read from CSV as missing?")
+    keys = table.columns.intersection([*needed[:4], "contrast_db", "source", "frame"])
+    if table.duplicated(keys).any():
+        raise InputError(
+            "Rows are repeated. To join sweeps, give their realizations distinct numbers."
+        )
 
 
 def _named(name: str, interval: Interval) -> dict[str, float]:

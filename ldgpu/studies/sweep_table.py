@@ -1,7 +1,6 @@
 """A sweep's measurements as a tidy table, with each image's interval and floor."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -11,11 +10,11 @@ from ldgpu.backends.cpu.device import Cpu
 from ldgpu.beamforming.methods.custom import Method
 from ldgpu.core.images import Images
 from ldgpu.core.progress import Progress
-from ldgpu.scoring.resolution import UnmeasurableSpeckle
+from ldgpu.scoring.independence import first_alike, look_independent
 from ldgpu.scoring.sampling import SamplingModel, sampling_model
-from ldgpu.scoring.uncertainty import difference_interval, look_independent, score_correlation
+from ldgpu.scoring.uncertainty import difference_interval, score_correlation
 from ldgpu.studies.equal_resolution import Reference
-from ldgpu.studies.sweep_plan import CURVE_COLUMNS, REFERENCE, VERDICT_COLUMNS, Plan
+from ldgpu.studies.sweep_plan import CURVE_COLUMNS, REFERENCE, VERDICT_COLUMNS, Plan, noting
 
 _TASK = "Measuring floors"
 
@@ -28,7 +27,7 @@ def tidy_table(
     independent: bool | None,
     progress: Progress,
 ) -> pd.DataFrame:
-    """A row for each frame and variant.
+    """A row for each frame and variant. ``attrs["notes"]`` explains any blanks.
 
     Args:
         plan: What was measured.
@@ -38,58 +37,68 @@ def tidy_table(
         independent: Whether each frame of a source is a realization. None lets the frames decide.
         progress: Told of each variant.
     """
-    curves, verdicts = (np.concatenate([r[key] for r in results]) for key in ("curves", "verdicts"))
-    models: dict[tuple[str, float], SamplingModel | None] = dict.fromkeys(plan.variants)
+    curves, verdicts, prints, reasons = (
+        np.concatenate([result[key] for result in results])
+        for key in ("curves", "verdicts", "prints", "notes")
+    )
+    notes, models = set(reasons.tolist()), {}
     for done, (label, width) in enumerate(plan.variants):
         progress(_TASK, done, len(plan.variants))
-        with suppress(UnmeasurableSpeckle):
+        with noting(notes, f"{label} has no floor at a low-pass of {width:.2g}."):
             models[label, width] = _model(plan, plan.filtered(sample[label], width, "cpu"))
-    progress(_TASK, len(models), len(models))
-    if "source" in frames:
-        if independent is None:
-            scores = curves[frames["realization"] == 0, plan.variants.index((REFERENCE, 0.0)), 0]
-            speckle, model = plan.lesion.speckle, models[REFERENCE, 0.0]
-            independent = bool(
-                model and look_independent(sample[REFERENCE], speckle, scores, model)
-            )
-        if independent:
-            frames = frames.assign(realization=np.arange(len(frames)))
+    progress(_TASK, len(plan.variants), len(plan.variants))
+    if "source" in frames and independent:
+        frames = frames.assign(realization=np.arange(len(frames)))
+    elif "source" in frames and (model := models.get((REFERENCE, 0.0))):
+        scores = curves[:, plan.variants.index((REFERENCE, 0.0)), 0]
+        found = _realizations(
+            plan, frames["realization"], prints, scores, model, independent is None
+        )
+        frames = frames.assign(realization=found)
 
     parts = []
-    for index, ((label, width), model) in enumerate(models.items()):
+    for index, (label, width) in enumerate(plan.variants):
         columns: dict[str, Any] = dict(zip(CURVE_COLUMNS, curves[:, index].T, strict=True))
-        floor, (_, low, high) = (
-            (model.floor, model.interval(columns["gcnr"])) if model else (np.nan, [np.nan] * 3)
-        )
-        columns |= {"gcnr_low": low, "gcnr_high": high, "floor": floor}
+        columns |= _uncertainty(columns["gcnr"], models.get((label, width)))
         columns["region_pixels"] = min(plan.lesion.pair.sizes)
         if not width:
             measured = verdicts[:, list(plan.methods).index(label)]
             columns |= dict(zip(VERDICT_COLUMNS, measured.T, strict=True))
-            if frames["realization"].nunique() == 1:
-                below = above = np.nan
-                with suppress(UnmeasurableSpeckle):
-                    below, above = _verdict_margins(plan, sample, label)
-                columns["advantage_low"] = columns["advantage"] - below
-                columns["advantage_high"] = columns["advantage"] + above
+        if not width and label != REFERENCE and frames["realization"].nunique() == 1:
+            with noting(notes, f"{label} has no verdict."):
+                ends = columns["advantage"] + _verdict_margins(plan, sample, label)[:, None]
+                columns["advantage_low"], columns["advantage_high"] = ends
         parts.append(frames.assign(**_identity(plan, label), lowpass_wavelengths=width, **columns))
     table = pd.concat(parts).rename_axis("order").sort_values("order", kind="stable")
-    last = list(parts[0].loc[:, "lowpass_wavelengths":].columns)
-    return table[[*table.columns.difference(last, sort=False), *last]].reset_index(drop=True)
+    measures = [name for part in parts for name in part.loc[:, "lowpass_wavelengths":]]
+    table = table[[*table.columns.difference(measures, sort=False), *dict.fromkeys(measures)]]
+    table = table.reset_index(drop=True)
+    table.attrs["notes"] = sorted(notes)
+    return table
 
 
-def blank_notes(table: pd.DataFrame) -> list[str]:
-    """A sentence for each method that has blanks in the table."""
-    unjudged = table["advantage"].isna() & (table["lowpass_wavelengths"] == 0)
-    blank = table[unjudged | table[["floor", *CURVE_COLUMNS]].isna().any(axis=1)]
-    return [
-        f"The speckle region is too small for the FWHM of {label}, at low-pass widths of "
-        f"{', '.join(f'{width:.2g}' for width in widths)}. What depends on that is left blank. "
-        "Choose a larger region of uniform speckle."
-        for label, widths in blank.groupby("label", sort=False)["lowpass_wavelengths"]
-        .unique()
-        .items()
-    ]
+def _realizations(
+    plan: Plan,
+    sources: pd.Series,
+    prints: np.ndarray,
+    scores: np.ndarray,
+    model: SamplingModel,
+    may_split: bool,
+) -> np.ndarray:
+    """Each frame's realization: a source splits if its frames look independent, and whatever shows
+    the same speckle, such as two scans of a still scene, is joined.
+    """
+    region, firsts = plan.lesion.speckle, np.arange(len(sources))
+    for rows in sources.groupby(sources).indices.values():
+        if not (may_split and look_independent(prints[rows], region, scores[rows], model)):
+            firsts[rows] = rows[0]
+    leaders, members = np.unique(firsts, return_inverse=True)
+    return np.unique(first_alike(prints[leaders], region, model)[members], return_inverse=True)[1]
+
+
+def _uncertainty(scores: np.ndarray, model: SamplingModel | None) -> dict[str, Any]:
+    values = (*model.interval(scores)[1:], model.floor) if model else [np.nan] * 3
+    return dict(zip(("gcnr_low", "gcnr_high", "floor"), values, strict=True))
 
 
 def _identity(plan: Plan, label: str) -> dict[str, Any]:
@@ -107,20 +116,13 @@ def _model(plan: Plan, images: np.ndarray) -> SamplingModel:
     return sampling_model(images, lesion.grid, *lesion.masks, speckle=speckle, bins=plan.bins)
 
 
-def _verdict_margins(plan: Plan, sample: Images, label: str) -> tuple[float, float]:
-    """How far one image's verdict may lie from its long-run value, below and above."""
-    reference, least = (
-        Reference(sample[REFERENCE][0], plan.lesion.speckle, Cpu()),
-        plan.lesion.pair.granularity,
-    )
-    if label == REFERENCE:
-        return least, least
-    matched = reference.match(sample[label][0], reference.widths_of(sample[label][0]))
-    pair = matched.method[None], matched.das[None]
-    models = [_model(plan, image) for image in pair]
-    own, das = (
-        m.interval(plan.gcnr(image[0], "cpu")) for m, image in zip(models, pair, strict=True)
-    )
-    correlation = score_correlation(*pair, *plan.lesion.masks, models[0].fwhm)
-    estimate, low, high = difference_interval(own, das, correlation, least=least)
-    return estimate - low, high - estimate
+def _verdict_margins(plan: Plan, sample: Images, label: str) -> np.ndarray:
+    """From one image's verdict to the two ends of its interval."""
+    reference = Reference(sample[REFERENCE][0], plan.lesion.speckle, Cpu())
+    matched = reference.match(reference.measure(sample[label][0]))
+    own, das = matched.method.image[None], matched.das.image[None]
+    intervals = (_model(plan, image).interval(plan.gcnr(image[0], "cpu")) for image in (own, das))
+    correlation = score_correlation(own, das, *plan.lesion.masks, matched.das.widths)
+    first, second = intervals
+    interval = difference_interval(first, second, correlation, least=plan.lesion.pair.granularity)
+    return np.array(interval[1:]) - interval.estimate

@@ -9,6 +9,7 @@ import numpy as np
 
 from ldgpu.backends.selection import use_device
 from ldgpu.beamforming.beamformer import beamform
+from ldgpu.beamforming.default_grid import is_steered
 from ldgpu.beamforming.methods.catalogue import FIVE
 from ldgpu.beamforming.options import Focusing
 from ldgpu.core import checks
@@ -110,7 +111,7 @@ def time_beamforming(
     """
     repeats = checks.whole_number("repeats", repeats)
     rows: list[dict[str, Any]] = []
-    focusing = focusing.settled(datasets[0].probe, grid)
+    focusing = focusing.settled(steers=is_steered(datasets[0], grid))
     with use_device(device) as chosen:
         flops = peak_flops(chosen)
         for data in datasets:

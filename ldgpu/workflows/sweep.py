@@ -31,6 +31,7 @@ def sweep_to_folder(
     regions: Mapping[str, str],
     options: Mapping[str, Any],
     overwrite: bool = False,
+    resume: bool = False,
     progress: Progress = silent,
 ) -> tuple[Path, pd.DataFrame]:
     """Write a sweep's report and tables. Returns the page and the table.
@@ -43,12 +44,14 @@ def sweep_to_folder(
         grid: What is left open suits the source.
         regions: The text of the "lesion", "background" and "speckle", where given.
         options: Further keywords of `sweep`.
-        overwrite: Whether a report, or the checkpoint of another sweep, may be replaced.
+        overwrite: Discard the checkpoint, and replace the report.
+        resume: Keep the checkpoint, and replace the report.
         progress: Told of each realization.
     """
     files = [] if isinstance(source, LesionPhantom) else source
     inputs = [*files, *grid.files, *region_files(regions.values())]
-    check_report(folder, plots=PLOTS, files=FILES, overwrite=overwrite, inputs=inputs)
+    replaces = overwrite or resume
+    check_report(folder, plots=PLOTS, files=FILES, overwrite=replaces, inputs=inputs)
     distinct = {file.resolve(): file for file in files}.values()
     loaded = {str(file): load(file, **reading) for file in distinct} or source
     pixels = grid.completed_by(as_source(loaded, **frames).default_grid)
@@ -58,7 +61,7 @@ def sweep_to_folder(
         loaded,
         grid=pixels,
         checkpoint=folder / CHECKPOINT,
-        overwrite=overwrite,
+        overwrite=not resume and overwrite,
         on_images=lambda *given: kept.append(given),
         progress=progress,
         **shapes,
@@ -66,6 +69,6 @@ def sweep_to_folder(
         **options,
     )
     progress("Drawing the report", 0, 1)
-    page = write_report(sweep_report(table, *kept[0]), folder, overwrite=overwrite)
+    page = write_report(sweep_report(table, *kept[0]), folder, overwrite=replaces)
     progress("Drawing the report", 1, 1)
     return page, table

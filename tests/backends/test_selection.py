@@ -115,3 +115,10 @@ def test_the_memory_budget_is_half_of_what_is_free(emulated):
     emulated.set_free_memory(1000)
     with use_device("cuda") as device:
         assert device.memory_budget() == 500
+
+
+def test_a_fault_that_shows_after_its_launch_is_a_device_error():
+    from cupy.cuda.runtime import CUDARuntimeError
+
+    with pytest.raises(DeviceError, match="IllegalAddress"), runtime.reporting_failures():
+        raise CUDARuntimeError(700)

@@ -84,6 +84,7 @@ def test_aperture_data_larger_than_memory_is_refused_at_once(data):
         ((-1, 1), (5, 7), "outside the record"),
         ((-1, 1), (0, 7), "outside the record"),
         ((-1, 1), (5e-3, 7e-3), "outside the record"),
+        ((-1e-3, 1e-3), (10.5e-3, 100e-3), "outside the record"),
         ((-1e-3, 1e-3), (20e-3, 22e-3), "outside the record"),
         ((-1e-6, 1e-6), (5e-6, 7e-6), "outside the record"),
         ((-1e-3, 1e-3), (-7e-3, -5e-3), "behind the probe"),
@@ -143,7 +144,9 @@ def test_the_default_grid_of_a_phased_array_spans_its_steering():
 def test_by_default_a_phased_array_sees_the_whole_of_its_sector():
     target = 9e-3 * np.array([np.sin(0.7), np.cos(0.7)])
     waves, times = ldgpu.PlaneWaves([-0.7, 0, 0.7]), {"start_time": 0, "duration": 16e-6}
-    images = ldgpu.beamform(echoes.record(echoes.probe(16, 0.15e-3), waves, [target], **times))
+    data = echoes.record(echoes.probe(16, 0.15e-3), waves, [target], **times)
+    images = ldgpu.beamform(data)
+    assert ldgpu.beamform(data, ldgpu.Grid(*target))["das"].item() == pytest.approx(16, rel=0.1)
     assert images["das"].max() == pytest.approx(16, rel=0.1)
     assert echoes.peak(images["das"][0], images.grid) == pytest.approx(target, abs=0.2e-3)
     assert images.settings["f_number"] == 0

@@ -76,3 +76,18 @@ def test_the_envelope_has_no_ripple_at_twice_the_carrier():
 def test_rf_that_overlaps_its_mirror_image_is_refused():
     with pytest.raises(ldgpu.InputError, match="mirror image"):
         ldgpu.beamform(echoes.speckle(per_period=2), echoes.grid())
+
+
+def test_a_transmit_pulse_at_the_records_start_does_not_fog_the_image():
+    options = {"start_time": 0, "duration": 120e-6}
+    data, grid = echoes.speckle(None, ONE_WAVE, **options), echoes.grid(depth=60e-3)
+    data.samples[..., :3] = 100
+    assert ldgpu.beamform(data, grid)["das"].max() < 0.01
+
+
+def test_an_offset_that_ends_in_zero_padding_does_not_fog_the_image():
+    data, grid = echoes.speckle(None, ONE_WAVE, duration=20e-6), echoes.grid()
+    padded = data.samples.copy()
+    padded[..., :250] += 100
+    images = [ldgpu.beamform(replace(data, samples=s), grid)["das"] for s in (padded, data.samples)]
+    assert oracle.relative_error(*images) < 1e-3

@@ -115,3 +115,47 @@ def test_the_default_aperture_has_no_hard_edge():
     weights = element_rays(np, FLAT, Focusing(1), x, z).weights[:, 5, 0]
     assert (weights[0], weights[-1]) == (0, 1)
     assert np.abs(np.diff(weights)).max() < 0.01
+
+
+def test_elements_that_did_not_listen_to_a_pixels_beams_are_inactive_there(device):
+    halves = np.repeat(np.eye(2), 16, axis=1)
+    waves = ldgpu.PlaneWaves([0, 0], apodization=halves)
+    data = echoes.record(echoes.probe(32), waves, [(-3e-3, 6e-3)])
+    data.samples[:] *= halves[..., None]
+    data.samples[0, 1, 16:] += echoes.speckle(echoes.probe(16), ldgpu.PlaneWaves([0])).samples[0, 0]
+    methods = ["cf:bare=1", "slsc", "pcf:bare=1"]
+    images = ldgpu.beamform(data, ldgpu.Grid([-3e-3], [6e-3]), methods, f_number=0, device=device)
+    assert [image.item() for image in images.values()] == pytest.approx([1, 1, 1], abs=0.01)
+
+
+def test_an_inverted_transmit_adds_unless_it_is_half_of_a_pulse_inversion_pair():
+    def brightness(angles, signs):
+        apodization = np.outer(signs, np.ones(len(FLAT)))
+        data = echoes.record(FLAT, ldgpu.PlaneWaves(angles, apodization=apodization), [(0, 6e-3)])
+        data.samples[:] *= apodization[..., None]
+        return ldgpu.beamform(data, echoes.grid(1, 1))["das"].item()
+
+    assert brightness([0, 0.1], [1, -1]) == pytest.approx(brightness([0, 0.1], [1, 1]), rel=1e-4)
+    assert brightness([0, 0], [1, -1]) < 1e-4
+
+
+def test_a_coded_transmit_is_refused():
+    coded = ldgpu.PlaneWaves([0], apodization=(-1) ** np.arange(len(FLAT)))
+    with pytest.raises(ldgpu.InputError, match="both signs"):
+        ldgpu.beamform(echoes.record(FLAT, coded, []), echoes.grid())
+
+
+@pytest.mark.parametrize(("x", "f_number"), [(-7e-3, 0), (0.07e-3, 1e9)])
+def test_a_grid_beside_the_beam_or_the_aperture_is_refused(x, f_number):
+    data = echoes.speckle(None, ldgpu.PlaneWaves([0.3]), count=1)
+    with pytest.raises(ldgpu.InputError, match="No recorded echo"):
+        ldgpu.beamform(data, ldgpu.Grid([x], [5e-3, 6e-3]), f_number=f_number)
+
+
+def test_a_focused_sequence_is_no_blurrier_at_its_focal_depth_than_beside_it():
+    focused = ldgpu.VirtualSources([[x, 24e-3] for x in np.linspace(-4e-3, 4e-3, 41)])
+    depths = np.array([21e-3, 24e-3, 27e-3])
+    data = fired(FLAT, focused, [(0, z) for z in depths], np.eye(3))
+    images = ldgpu.beamform(data, ldgpu.Grid(np.linspace(-1e-3, 1e-3, 201), depths), f_number=0)
+    above, at, below = (np.sum(row > row.max() / 2) for row in np.diagonal(images["das"]).T)
+    assert at < 1.05 * (above + below) / 2

@@ -51,7 +51,9 @@ def test_each_transmit_may_have_its_own_start_time(device, iq):
 
 @pytest.mark.parametrize("step", [0.11e-3, 0.15e-3, 0.25e-3, 0.37e-3, 0.9e-3])
 def test_pixels_of_any_size_match_the_oracle(device, step):
-    assert_matches_oracle(echoes.speckle(), echoes.grid(9, 9, step=step), device)
+    data = echoes.speckle()  # with noise, or SLSC would correlate rounding errors between echoes
+    data.samples[:] += 0.01 * np.random.default_rng(0).standard_normal(data.shape)
+    assert_matches_oracle(data, echoes.grid(9, 9, step=step), device)
 
 
 def test_wide_apertures_with_many_lags_match_the_oracle(device):

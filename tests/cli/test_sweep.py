@@ -12,7 +12,7 @@ from tests.report.browser import browser  # noqa: F401
 
 STUDY = """\
 # A thin phantom keeps this quick.
-methods = ["cf", "compound:subapertures=2,4"]
+methods = ["beside_the_study:total", "compound:subapertures=2,4"]
 lowpass = [0, "1/3"]
 contrasts = [-12, "-6 dB"]
 realizations = 2
@@ -20,6 +20,7 @@ probe = "P4-2v"
 size = ["20mm", "0mm", "20mm"]
 center = "0,0,20mm"
 radius = "3 mm"
+cine = false
 density = 5
 f-number = 0
 output = "résultats"
@@ -37,6 +38,7 @@ def scan(tmp_path, monkeypatch):
 
 def test_a_toml_file_as_notepad_saves_it_runs_a_sweep_beside_itself(cli, tmp_path):
     (study := tmp_path / "Study.TOML").write_bytes(STUDY.replace("\n", "\r\n").encode("utf-8-sig"))
+    study.with_name("beside_the_study.py").write_text("def total(y, w): return abs(y).sum(-1)")
     outcome = cli("sweep", study, "--realizations", 3)
     assert outcome.status == 0 and "At equal resolution" in outcome.out
     table = pd.read_csv(tmp_path / "résultats" / "scores.csv")
@@ -46,10 +48,10 @@ def test_a_toml_file_as_notepad_saves_it_runs_a_sweep_beside_itself(cli, tmp_pat
     settings = json.loads((tmp_path / "résultats" / "settings.json").read_text())
     assert settings["f_number"] == 0 and "P4-2v" in settings["source"]
     assert "--overwrite" in cli("sweep", study).err
-    (tmp_path / "résultats" / "report.html").unlink()
-    for path in tmp_path.glob("résultats/*.*"):
-        path.unlink()
-    assert "other parameters: seed" in cli("sweep", study, "--seed", 1).err
+    assert "other parameters: seed" in cli("sweep", study, "--resume", "--seed", 1).err
+    assert cli("sweep", study, "--resume", "--realizations", 4).status == 0
+    more = pd.read_csv(tmp_path / "résultats" / "scores.csv")
+    assert len(more) == 4 * 2 * 4 * 2 and more[: len(table)].equals(table)
 
 
 @pytest.mark.parametrize(

@@ -80,7 +80,7 @@ def test_blurred_das_under_any_rising_grey_map_gets_a_verdict_of_zero(data, fram
     table = ldgpu.sweep(data.select(frames=frames), methods, lowpass=[], grid=GRID, **REGIONS)
     verdict = ldgpu.verdict(table).set_index("label")
     assert (verdict["realizations"] == frames.stop).all()
-    assert (verdict["verdict"] == "no difference").all()
+    assert (verdict["verdict"] == "no clear difference").all()
     assert verdict["advantage"].abs().max() < 0.003
     assert verdict.loc["plain", "gcnr"] > table.query("label == 'das'")["gcnr"].mean() + 0.1
     found = verdict[["axial_sigma_m", "lateral_sigma_m"]].to_numpy() / GRID.spacing
@@ -143,7 +143,7 @@ def test_an_interrupted_sweep_resumes_where_it_stopped(table, tmp_path):
         with pytest.raises(ldgpu.InputError, match=f"other parameters: {name}"):
             run(**SMALL | {name: value})
     assert len(list(tmp_path.glob("piece-*"))) == 3
-    run(**SMALL | {"seed": 1, "realizations": 1}, overwrite=True)
+    run(**SMALL | {"realizations": 1}, overwrite=True)
     assert len(list(tmp_path.glob("piece-*"))) == 1
 
 
@@ -156,6 +156,8 @@ def test_changed_samples_or_changed_code_are_other_parameters(data):
     changed.samples[3, 5, 7, 9] += 1
     assert fingerprint(changed) != fingerprint(data)
     assert fingerprint(make(2)) == fingerprint(make(2)) != fingerprint(make(3))
+    nested = [eval("lambda y, w: sum(k * y for k in [1] if GAIN)", {"GAIN": g}) for g in (1, 2)]
+    assert fingerprint(nested[0]) != fingerprint(nested[1])
     assert fingerprint(lambda y, w: y.max()) != fingerprint(lambda y, w: y.min())
 
 
@@ -182,4 +184,50 @@ def test_speckle_too_large_for_its_region_leaves_blanks_and_says_why(data):
     assert table["gcnr"].notna().all()
     assert ldgpu.verdict(table)["verdict"].tolist() == ["unmeasured"]
     assert ldgpu.summarize(table)["lateral_fwhm_m"].isna().tolist() == [False, True]
-    assert "too small for the FWHM of smooth" in table.attrs["notes"][0]
+    assert "smooth has no verdict. The speckle region is too small" in " ".join(
+        table.attrs["notes"]
+    )
+
+
+def test_neither_a_blurred_copy_blended_in_nor_clipping_wins_the_verdict(data):
+    level = float(np.median(ldgpu.beamform(data, GRID)["das"]))
+
+    def blend(aperture, weights):
+        return sum(blurred_das(aperture, weights, (sigma, sigma), abs) for sigma in (0, 5))
+
+    clipped = partial(blurred_das, sigma=(1.5, 1.5), grey_map=lambda x: np.minimum(x, 1.2 * level))
+    methods = {
+        name: ldgpu.Method(f, margin=(20, 20))
+        for name, f in [("blend", blend), ("clipped", clipped)]
+    }
+    table = ldgpu.sweep(data, methods | {"compound": "compound"}, lowpass=[], grid=GRID, **REGIONS)
+    verdict = ldgpu.verdict(table).set_index("label")
+    assert verdict.loc[["blend", "compound"], "verdict"].tolist() == ["blurrier", "better"]
+    assert verdict.loc["clipped", "advantage"] < 0.003
+
+
+def test_each_file_is_judged_by_itself_and_copies_add_no_realizations(data):
+    some, cine = data.select(frames=slice(4)), data.select(frames=[5] * 3)
+    files = [some, cine, some, data.select(frames=5)]
+    table = ldgpu.sweep(files, "das", lowpass=[], grid=GRID, **REGIONS)
+    assert table["realization"].tolist() == [0, 1, 2, 3, 4, 4, 4, 0, 1, 2, 3, 4]
+    with pytest.raises(ldgpu.InputError, match="Rows are repeated"):
+        ldgpu.summarize(pd.concat([table, table]))
+
+
+def test_a_logarithm_of_zero_blanks_only_what_needs_finite_values(data):
+    def in_decibels(aperture, weights):
+        das = abs((aperture * weights).sum(-1))
+        return np.where(das < 0.02 * level, -np.inf, np.log(das))
+
+    level = np.median(ldgpu.beamform(data, GRID)["das"])
+    table = ldgpu.sweep(data, in_decibels, lowpass=[0.5], grid=GRID, **REGIONS)
+    assert ldgpu.summarize(table)["gcnr"].isna().tolist() == [False, False, False, True]
+    assert abs(ldgpu.verdict(table)["advantage"].item()) < 0.003
+    assert "the log of zero" in table.attrs["notes"][0]
+
+
+def test_a_narrow_probes_shading_is_not_taken_for_a_lesion():
+    narrow = SMALL | {"probe": ldgpu.Probe.linear(32, 0.2e-3, 5e6), "realizations": 12}
+    table = ldgpu.sweep(PHANTOM, "das", contrasts_db=[0], **narrow)
+    assert (table["gcnr"] > table["floor"]).mean() < 0.2

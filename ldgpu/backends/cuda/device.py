@@ -1,7 +1,7 @@
 """A CUDA GPU as a device."""
 
-from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -43,8 +43,10 @@ class Cuda(Device):
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         return [function(item) for item in items]
 
-    def active(self) -> AbstractContextManager[object]:
-        return self.xp.cuda.Device(self.index)
+    @contextmanager
+    def active(self) -> Iterator[object]:
+        with runtime.reporting_failures(), self.xp.cuda.Device(self.index):
+            yield self
 
     def synchronize(self) -> None:
         self.xp.cuda.Device(self.index).synchronize()

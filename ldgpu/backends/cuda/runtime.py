@@ -1,6 +1,8 @@
 """The one place where ldgpu meets CuPy: finding GPUs, compiling kernels and launching them."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib import import_module, resources
 from typing import Any
@@ -77,6 +79,17 @@ def launch(
         function(grid, block, values, shared_mem=shared_bytes)
     except Exception as error:
         raise _failure(f"The kernel {kernel} failed", error) from error
+
+
+@contextmanager
+def reporting_failures() -> Iterator[None]:
+    """Turn CUDA's errors into `DeviceError`. A kernel's fault shows only at some later call."""
+    try:
+        yield
+    except Exception as error:
+        if re.fullmatch(r"(CU|CuFFT|NVRTC)\w*Error|CompileException", type(error).__name__):
+            raise _failure("The GPU failed", error) from error
+        raise
 
 
 def blocks(count: int, per_block: int) -> int:

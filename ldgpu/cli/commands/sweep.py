@@ -88,6 +88,9 @@ def sweep(
     independent: Independent = None,
     device: options.Device = "auto",
     scheduler: options.Scheduler = None,
+    resume: Annotated[
+        bool, option("--resume", None, "Replace the report, but keep finished realizations.")
+    ] = False,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Score methods x low-pass widths x realizations, and compare them at equal resolution.
@@ -117,6 +120,7 @@ def sweep(
             regions=regions,
             options=chosen | focusing | {"lowpass": _widths(lowpass), "device": device},
             overwrite=overwrite,
+            resume=resume,
             progress=progress,
         )
     shown = summary_table(summarize(table))
