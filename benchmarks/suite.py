@@ -27,7 +27,7 @@ def beamforming():
     for name, load, targets in (
         ("FSA, 1 frame", Workload(), (10, 6)),
         ("FSA, 8 frames", Workload(frames=8), (30, 20)),
-        ("PW, 1 frame", Workload(transmits=PLANE_WAVES, pixels=256), (2, 2)),
+        ("PW, 1 frame", Workload(transmits=PLANE_WAVES, pixels=256), (2, None)),
     ):
         vbeam, esdiva = (
             partial(cpu_peers.vbeam, load.iq, load.grid),

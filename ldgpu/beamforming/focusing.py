@@ -120,6 +120,7 @@ class Focuser:
             loops.tabulate(*transmit, clocks[0], True),
             loops.tabulate(*receive, clocks[1], False),
         )
+        units = device.asarray(np.exp2(batch.exponents), np.float32)
         halo = -1 if self.needs.every_element else self.needs.margin[0]
         for frames in _runs(batch.live, loops.FRAMES_TOGETHER):
             live, weights = batch.live[frames.start], receive.weights
@@ -135,6 +136,7 @@ class Focuser:
                 weights,
                 place[1].size,
                 batch.exponents[span],
+                units[span],
                 data.shape[1],
                 focus,
             )

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -30,7 +29,7 @@ class Scene:
         return min(int((rows + 1e-6) // 2), self.grid.shape[0])
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Tile:
     """Aperture data on the device. Columns past `columns` are padding.
 
@@ -40,6 +39,7 @@ class Tile:
         weights: (z, element, x) float32 receive weights; zero for a silent element.
         columns: How many columns belong to the grid.
         exponents: (frame,) the aperture data is in the input's units over 2 to this power.
+        scales: The same factors, as float32 on the device.
         transmits: How many transmits there are.
         focus: Aperture data summed over the given transmits alone.
     """
@@ -49,18 +49,26 @@ class Tile:
     weights: Array
     columns: int
     exponents: np.ndarray
+    scales: Array
     transmits: int
     focus: Callable[[range], Array]
+    # Not cached_property: before Python 3.12, that makes all threads take turns.
+    _aperture: Array = None
+    _weighted_sum: Array = None
 
-    @cached_property
+    @property
     def aperture(self) -> Array:
         """(frame, z, element, x) complex64 signals, delayed and summed over all transmits."""
-        return self.focus(range(self.transmits))
+        if self._aperture is None:
+            self._aperture = self.focus(range(self.transmits))
+        return self._aperture
 
-    @cached_property
+    @property
     def weighted_sum(self) -> Array:
         """(frame, z, x) complex DAS, which several methods share."""
-        return self.device.loops("sums").das(self.aperture, self.weights)
+        if self._weighted_sum is None:
+            self._weighted_sum = self.device.loops("sums").das(self.aperture, self.weights)
+        return self._weighted_sum
 
     def each_transmit(self) -> Iterator[Array]:
         """Aperture data of one transmit after another."""
@@ -73,9 +81,5 @@ class Tile:
 
     def in_input_units(self, values: Array) -> Array:
         """Undo the scaling of (frame, ...) `values`, in place."""
-        values *= self._scales.reshape(-1, *[1] * (values.ndim - 1))
+        values *= self.scales.reshape(-1, *[1] * (values.ndim - 1))
         return values
-
-    @cached_property
-    def _scales(self) -> Array:
-        return self.device.asarray(np.exp2(self.exponents), np.float32)

@@ -7,7 +7,6 @@ given the same ties before it is measured.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -67,18 +66,12 @@ class Matched:
         return own / das
 
 
-@dataclass(frozen=True, eq=False)
 class Reference:
     """One (z, x) DAS image, against which any number of methods are matched."""
 
-    image: Array
-    speckle: SpeckleRegion
-    device: Device
-
-    @cached_property
-    def measured(self) -> Measured:
-        """The image as it is."""
-        return self.measure(self.image)
+    def __init__(self, image: Array, speckle: SpeckleRegion, device: Device) -> None:
+        self.image, self.speckle, self.device = image, speckle, device
+        self.measured = self.measure(image)
 
     def measure(self, image: Array, tied_like: Array = None) -> Measured:
         """Any image on the same grid, if need be with the ties of another."""

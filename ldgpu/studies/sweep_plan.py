@@ -119,7 +119,8 @@ class Plan:
 
     def _verdicts(self, device: Device, notes: set[str], frame: dict[str, Array]) -> np.ndarray:
         region = self.lesion.speckle
-        reference = Reference(frame[REFERENCE], region, device)
+        with _naming(REFERENCE):
+            reference = Reference(frame[REFERENCE], region, device)
         rows = np.full((len(frame), len(VERDICT_COLUMNS)), np.nan)
         for row, (label, image) in zip(rows, frame.items(), strict=True):
             with noting(notes, f"{label} has no verdict."):

@@ -54,6 +54,9 @@ class Cpu(Device):
             pool.shutdown(cancel_futures=True)
 
     def active(self) -> AbstractContextManager[object]:
+        # Once it has freed a block this large, glibc keeps smaller ones for the next tile,
+        # instead of returning them to the system and faulting every page in again.
+        np.empty(31 << 20, np.uint8)
         return nullcontext()
 
     def synchronize(self) -> None:

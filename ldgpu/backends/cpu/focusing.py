@@ -20,7 +20,7 @@ from ldgpu.backends.cpu.lanes import (
 from ldgpu.backends.cpu.trigonometry import phasor
 from ldgpu.backends.tables import Clock
 
-TILE_SHAPE = (64, 32)
+TILE_SHAPE = (128, 32)
 """Rows and columns whose tables and aperture data stay in a core's caches."""
 
 FRAMES_TOGETHER = 1
@@ -30,7 +30,7 @@ BATCH_FRAMES = 64
 """Frames past which a larger batch saves no more on the tables."""
 
 _SIDE = 4  # pixels along a block's side
-_CHUNK = 16  # transmits whose traces, for one group, fit the first-level cache
+_CHUNK = 8  # transmits whose traces, for one group, fit the first-level cache
 
 
 class Table(NamedTuple):
@@ -162,7 +162,7 @@ def _focus(
     sums: Any,
     aperture: Any,
 ) -> None:
-    elements, transmits, length = traces.shape
+    elements, transmits, _, length = traces.shape
     tx_bases, tx_entries, tx_reach, tx_spans = transmit
     rx_bases, rx_entries, rx_reach, _ = receive
     for group in range(len(wanted)):

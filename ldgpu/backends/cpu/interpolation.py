@@ -9,7 +9,18 @@ from typing import Any
 
 from ldgpu.backends.cpu import lanes
 from ldgpu.backends.cpu.compiler import inlined
-from ldgpu.backends.cpu.lanes import PAIRS, WIDTH, evens, join, load, odds, permute, prefetch, store
+from ldgpu.backends.cpu.lanes import (
+    PAIRS,
+    WIDTH,
+    evens,
+    gather_pairs,
+    join,
+    load,
+    odds,
+    permute,
+    prefetch,
+    store,
+)
 
 GROUP = 4
 """Receivers that share each load of a transmit's entry."""
@@ -28,7 +39,8 @@ def add_echoes(
 
     Args:
         traces: A pointer, and the offset of the first receiver's first trace.
-        sizes: Samples in a trace, and floats from one receiver's traces to the next's.
+        sizes: Samples in a trace, whose real parts precede its imaginary ones, and
+            floats from one receiver's traces to the next's.
         transmit: Pointers to a table's bases and entries, the first index, and a count.
         receive: The same.
         reach: The most samples from the sum of two bases to an echo.
@@ -58,29 +70,24 @@ def add_turned(total: Any, echo: Any, cosine: Any, sine: Any) -> tuple[Any, Any]
 
 @inlined
 def _between(delay: Any, real0: Any, real1: Any, imag0: Any, imag1: Any) -> tuple[Any, Any]:
-    fraction = delay - lanes.floor(delay)
+    fraction = lanes.fraction(delay)
     return real0 + fraction * (real1 - real0), imag0 + fraction * (imag1 - imag0)
 
 
 @inlined
-def _picked(window: Any, delay: Any) -> tuple[Any, Any]:
-    x, y = evens(window), odds(window)
-    return _between(
-        delay,
-        permute(x, delay, 0),
-        permute(x, delay, 1),
-        permute(y, delay, 0),
-        permute(y, delay, 1),
-    )
+def _picked(x: Any, y: Any, delay: Any) -> tuple[Any, Any]:
+    x0, x1 = permute(x, delay, 0), permute(x, delay, 1)
+    return _between(delay, x0, x1, permute(y, delay, 0), permute(y, delay, 1))
 
 
 @inlined
 def _close_echo(start: Any, trace: int, length: int, base: int, delay: Any, wide: bool) -> Any:
-    at = trace + 2 * min(max(base, 0), length - PAIRS)
-    prefetch(start, at + 4 * WIDTH)
+    at = trace + min(max(base, 0), length - PAIRS)
+    prefetch(start, at + PAIRS)  # for the rows below
+    prefetch(start, at + PAIRS + length)
     if wide:
-        return _picked(join(load(start, at, PAIRS), load(start, at + PAIRS, PAIRS)), delay)
-    return _picked(load(start, at, PAIRS), delay)
+        return _picked(load(start, at, PAIRS), load(start, at + length, PAIRS), delay)
+    return _picked(load(start, at, WIDTH), load(start, at + length, WIDTH), delay)
 
 
 @inlined
@@ -118,8 +125,8 @@ def _add_scattered(
     for t in range(first, first + count):
         delay = load(tx_at, t * ENTRY, WIDTH) + own_delay
         index = lanes.floor(delay) + (tx_bases[t] + own_base)
-        fours = lanes.gather_fours(start, trace, lanes.minimum(lanes.maximum(index, 0), length - 2))
-        x, y = evens(fours), odds(fours)
+        index = lanes.minimum(lanes.maximum(index, 0), length - 2)
+        x, y = gather_pairs(start, trace, index), gather_pairs(start, trace + length, index)
         cosine, sine = load_pair(tx_at, t * ENTRY + WIDTH)
         total = add_turned(
             total, _between(delay, evens(x), odds(x), evens(y), odds(y)), cosine, sine

@@ -114,31 +114,29 @@ def store(typing: Any, start: Any, offset: Any, value: Any) -> Typed:
 
 @intrinsic
 def prefetch(typing: Any, start: Any, offset: Any) -> Typed:
-    """Start moving a cache line to the second-level cache. Any address is safe."""
+    """Start moving a cache line to the first-level cache. Any address is safe."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         address = _address(builder, arguments[0], arguments[1], ir.IntType(8))
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _I32(0), _I32(2), _I32(1))
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _I32(0), _I32(3), _I32(1))
 
     return types.void(start, types.intp), generate
 
 
 @intrinsic
-def gather_fours(typing: Any, start: Any, offset: Any, index: Any) -> Typed:
-    """For each whole-valued lane i of `index`, four numbers from ``offset + 2 i``, end to end."""
-    result = Lanes(start.dtype, 4 * index.width)
+def gather_pairs(typing: Any, start: Any, offset: Any, index: Any) -> Typed:
+    """For each whole-valued lane i of `index`, the two floats from ``offset + i``, end to end."""
+    result = Lanes(types.float32, 2 * index.width)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        four = context.get_value_type(Lanes(start.dtype, 4))
         origin = builder.gep(arguments[0], [arguments[1]])
         whole = builder.fptosi(arguments[2], ir.VectorType(_I32, index.width))
-        twice = builder.add(whole, whole)
-        steps = (builder.extract_element(twice, _I32(lane)) for lane in range(index.width))
-        parts = [builder.load(_address(builder, origin, step, four), align=4) for step in steps]
-        while len(parts) > 1:
-            pairs = zip(parts[::2], parts[1::2], strict=True)
-            parts = [_pick(builder, a, b, range(2 * a.type.count)) for a, b in pairs]
-        return parts[0]
+        pairs = ir.VectorType(ir.DoubleType(), index.width)(None)
+        for lane in map(_I32, range(index.width)):
+            step = builder.zext(builder.extract_element(whole, lane), ir.IntType(64))
+            pair = builder.load(_address(builder, origin, step, ir.DoubleType()), align=4)
+            pairs = builder.insert_element(pairs, pair, lane)
+        return builder.bitcast(pairs, context.get_value_type(result))
 
     return result(start, types.intp, index), generate
 
@@ -179,7 +177,7 @@ def join(typing: Any, first: Any, second: Any) -> Typed:
 
 
 def _has_avx512(context: Any) -> bool:
-    return "+avx512f" in context.codegen().magic_tuple()[2].split(",")
+    return "+avx512dq" in context.codegen().magic_tuple()[2].split(",")
 
 
 @intrinsic
@@ -190,7 +188,7 @@ def can_permute(typing: Any) -> Typed:
 
 @intrinsic(prefer_literal=True)
 def permute(typing: Any, table: Any, index: Any, step: Any) -> Typed:
-    """``table[int(index) + step]`` for a table of 16 or 32 floats, in one AVX-512 instruction."""
+    """``table[int(index) + step]`` for 16 or 32 floats, in one AVX-512 instruction."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         if not _has_avx512(context):
@@ -198,14 +196,30 @@ def permute(typing: Any, table: Any, index: Any, step: Any) -> Typed:
         integers = ir.VectorType(_I32, WIDTH)
         whole = builder.fptosi(arguments[1], integers)
         whole = builder.add(whole, integers([step.literal_value] * WIDTH))
-        whole_table, result = arguments[0], arguments[1].type
         if table.width == WIDTH:
-            return _call(builder, "llvm.x86.avx512.permvar.sf.512", result, whole_table, whole)
-        halves = (range(WIDTH), range(WIDTH, 2 * WIDTH))
-        first, second = (_pick(builder, whole_table, whole_table, half) for half in halves)
-        return _call(builder, "llvm.x86.avx512.vpermi2var.ps.512", result, first, whole, second)
+            name = "llvm.x86.avx512.permvar.sf.512"
+            return _call(builder, name, arguments[1].type, arguments[0], whole)
+        halves = (range(WIDTH), range(WIDTH, PAIRS))
+        first, second = (_pick(builder, arguments[0], arguments[0], half) for half in halves)
+        name = "llvm.x86.avx512.vpermi2var.ps.512"
+        return _call(builder, name, arguments[1].type, first, whole, second)
 
     return index(table, index, step), generate
+
+
+@intrinsic
+def fraction(typing: Any, vector: Any) -> Typed:
+    """16 float32 lanes less their floor: one instruction with AVX-512, which LLVM does not find."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        value = arguments[0]
+        if not _has_avx512(context):
+            return builder.fsub(value, _call(builder, "llvm.floor.v16f32", value.type, value))
+        downwards, every_lane, quietly = _I32(9), ir.IntType(16)(-1), _I32(4)
+        name = "llvm.x86.avx512.mask.reduce.ps.512"
+        return _call(builder, name, value.type, value, downwards, value, every_lane, quietly)
+
+    return vector(vector), generate
 
 
 # Arithmetic

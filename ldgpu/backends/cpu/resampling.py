@@ -1,4 +1,4 @@
-"""Stored samples to baseband traces, (frame, element, transmit, time).
+"""Stored samples to baseband traces, (frame, element, transmit, real or imaginary, time).
 
 Traces are filtered 64 at a time, side by side in the lanes, so that every tap is one broadcast.
 """
@@ -7,15 +7,26 @@ from typing import Any
 
 import numpy as np
 
-from ldgpu.backends.cpu.compiler import aligned, compiled
+from ldgpu.backends.cpu.compiler import aligned, compiled, inlined
 from ldgpu.backends.cpu.device import Cpu
 from ldgpu.backends.cpu.interpolation import GROUP
-from ldgpu.backends.cpu.lanes import evens, full, join, load, odds, pointer, store, swap_pairs
+from ldgpu.backends.cpu.lanes import (
+    WIDTH,
+    evens,
+    full,
+    interleave,
+    join,
+    load,
+    odds,
+    pointer,
+    store,
+    swap_pairs,
+)
 from ldgpu.backends.tables import GUARD, Filter
 
 _TRACES = 64
 _FLOATS = 2 * _TRACES
-_OUTPUTS = 32  # filtered before they are written out, which keeps them in the first-level cache
+_OUTPUTS = WIDTH  # filtered before they are written out, which keeps them in the first-level cache
 
 
 def upload(samples: np.ndarray) -> np.ndarray:
@@ -41,7 +52,7 @@ def resample(
         fold: Add trace (i, j) to trace (j, i) for i > j. What is left of (i, j) is not focused.
     """
     frames, transmits, elements, length = samples.shape
-    traces = aligned((frames, elements, transmits, _padded(len(fir.starts))), np.complex64)
+    traces = aligned((frames, elements, transmits, 2, _padded(len(fir.starts))))
     receivers, senders = np.divmod(np.arange(elements * transmits), transmits)
     if fold:
         receivers, senders = receivers[senders <= receivers], senders[senders <= receivers]
@@ -52,7 +63,7 @@ def resample(
     def run(job: tuple[int, np.ndarray]) -> None:
         frame, share = job
         inputs = aligned((length, _TRACES), np.complex64)
-        outputs = aligned((_OUTPUTS, _TRACES), np.complex64)
+        outputs = aligned((_OUTPUTS + 2, _TRACES), np.complex64)
         inputs[:] = 0
         for first in range(0, len(share), _TRACES):
             group = share[first : first + _TRACES]
@@ -66,7 +77,7 @@ def resample(
 
 def _padded(length: int) -> int:
     """An odd number of cache lines, so that neighbouring traces fall in different cache sets."""
-    return 8 * ((length + 2 * GUARD + 7) // 8 | 1)
+    return 16 * ((length + 2 * GUARD + 15) // 16 | 1)
 
 
 @compiled
@@ -102,8 +113,7 @@ def _filter(
     count, length = len(starts), taps.shape[1]
     signs = join(full(-1, 1), full(1, 1))
     for first in range(0, count, _OUTPUTS):
-        run = min(_OUTPUTS, count - first)
-        for output in range(first, first + run):
+        for output in range(first, min(first + _OUTPUTS, count)):
             start, total = starts[output], full(0, _FLOATS)
             for tap in range(max(0, -start), min(length, len(inputs) - start)):
                 weight = load(weights, 2 * (phases[output] * length + tap), 2)
@@ -111,10 +121,41 @@ def _filter(
             turn = load(turns, 2 * output, 2)
             mixed = total * evens(turn) + swap_pairs(total) * (signs * odds(turn))
             store(sink, (output - first) * _FLOATS, mixed)
-        for lane in range(len(pairs)):
-            trace = traces[pairs[lane, 1], pairs[lane, 0], GUARD + first :]
-            for output in range(run):
-                trace[output] = outputs[output, lane]
+        _lay_out(sink, pairs, pointer(traces), traces.shape, GUARD + first)
     for lane in range(len(pairs)):
-        traces[pairs[lane, 1], pairs[lane, 0], :GUARD] = 0
-        traces[pairs[lane, 1], pairs[lane, 0], GUARD + count :] = 0
+        traces[pairs[lane, 1], pairs[lane, 0], :, :GUARD] = 0
+        traces[pairs[lane, 1], pairs[lane, 0], :, GUARD + count :] = 0
+
+
+@inlined
+def _lay_out(outputs: Any, pairs: Any, traces: Any, shape: Any, time: int) -> None:
+    """Turn 16 times of all traces into 16 numbers of each, a square at a time.
+
+    The square passes through the two spare rows that follow the outputs.
+    """
+    for square in range(0, 2 * len(pairs), WIDTH):
+        rows = _transposed(outputs, square)
+        store(outputs, _OUTPUTS * _FLOATS, rows)
+        for part in range(square, min(square + WIDTH, 2 * len(pairs))):
+            trace = pairs[part // 2, 1] * shape[1] + pairs[part // 2, 0]
+            row = load(outputs, _OUTPUTS * _FLOATS + (part - square) * WIDTH, WIDTH)
+            store(traces, (2 * trace + part % 2) * shape[3] + time, row)
+
+
+@inlined
+def _four_rows(start: Any, at: int) -> Any:
+    upper = join(load(start, at, WIDTH), load(start, at + _FLOATS, WIDTH))
+    return join(
+        upper, join(load(start, at + 2 * _FLOATS, WIDTH), load(start, at + 3 * _FLOATS, WIDTH))
+    )
+
+
+@inlined
+def _transposed(start: Any, at: int) -> Any:
+    """Four perfect shuffles transpose a square of 16 x 16."""
+    upper = join(_four_rows(start, at), _four_rows(start, at + 4 * _FLOATS))
+    lower = join(_four_rows(start, at + 8 * _FLOATS), _four_rows(start, at + 12 * _FLOATS))
+    square = join(upper, lower)
+    for _ in range(4):
+        square = interleave(square)
+    return square
