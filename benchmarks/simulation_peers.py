@@ -16,7 +16,9 @@ from ldgpu.simulation.phantoms import Scatterers
 SOUND_SPEED = 1540.0
 
 
-def esdiva_echoes(scatterers: Scatterers, probe: Probe, *, patches: int = 10) -> ChannelData:
+def esdiva_echoes(
+    scatterers: Scatterers, probe: Probe, *, patches: int = 10, elements=None
+) -> ChannelData:
     """esdiva, with a rigid baffle, the probe's Gaussian pulse and `patches` along each element."""
     import esdiva
     from scipy.signal import gausspulse
@@ -24,6 +26,8 @@ def esdiva_echoes(scatterers: Scatterers, probe: Probe, *, patches: int = 10) ->
     rate = 12 * probe.frequency
     half = np.ceil(gausspulse("cutoff", probe.frequency, probe.bandwidth) * rate)
     pulse = gausspulse(np.arange(-half, half + 1) / rate, probe.frequency, probe.bandwidth)
+    transmits = SyntheticAperture(elements)
+    groups = transmits.firing_elements(probe)[:, None].tolist()
     with contextlib.redirect_stdout(io.StringIO()):
         array = esdiva.transducers.LinearArrayTransducer(
             n_elements=len(probe),
@@ -39,10 +43,14 @@ def esdiva_echoes(scatterers: Scatterers, probe: Probe, *, patches: int = 10) ->
             array, array.copy(), c=SOUND_SPEED, fs=rate, excitation=pulse, verbose=False
         )
         samples, clock = reception.synthetic_aperture_rf(
-            scatterers.positions * 1e3, scatterers.amplitudes.copy(), decimation=1, countdown=False
+            scatterers.positions * 1e3,
+            scatterers.amplitudes.copy(),
+            tx_groups=groups,
+            decimation=1,
+            countdown=False,
         )
     timing = {"sampling_frequency": 1 / clock["dt"], "start_time": clock["t0"]}
-    return ChannelData(samples[None], probe, SyntheticAperture(), **timing)
+    return ChannelData(samples[None], probe, transmits, **timing)
 
 
 def pymust_parameters(probe: Probe):

@@ -57,7 +57,7 @@ def scoring():
 
 
 def simulation():
-    """Peers get the first few of the same scatterers, and their time is scaled up.
+    """Peers get some of the same scatterers and transmits, and their time is scaled up.
 
     Each result is checked by its DAS image of those few, against ldgpu's.
     """
@@ -66,7 +66,7 @@ def simulation():
     count = phantom.count(ldgpu.Simulation(phantom, probe).acoustics)
     places, amplitudes = random.uniform(*phantom.extent, (count, 3)), random.standard_normal(count)
 
-    def few(number, transmits=None):
+    def few(number, transmits):
         """Scatterers, and one minus the correlation of the image of their echoes with ours."""
         some = ldgpu.Scatterers(places[:number], amplitudes[:number])
         ours = ldgpu.simulate(some, probe, ldgpu.SyntheticAperture(transmits), device="cpu")
@@ -80,12 +80,16 @@ def simulation():
 
     whole = ldgpu.Scatterers(places, amplitudes)
     ours = Entry(lambda: partial(ldgpu.simulate, whole, probe, device="cpu"), speckle_error, 0.08)
-    some, error = few(500)
-    esdiva = partial(simulation_peers.esdiva_echoes, some, probe)
-    peers = {"esdiva": Entry(lambda: esdiva, error, 0.1, count / 500, repeats=1)}
-    some, error = few(500, firing := [20, 60, 70, 110])
-    pymust = partial(simulation_peers.pymust_echoes, some, probe, elements=firing)
-    peers["pymust"] = Entry(lambda: pymust, error, 0.1, count / 500 * 128 / 4, repeats=1)
+    firing, number = [40, 80], 5000
+    some, error = few(number, firing)
+    scale = count / number * len(probe) / len(firing)
+    peers = {
+        name: Entry(partial(partial, run, some, probe, elements=firing), error, 0.1, scale, 1)
+        for name, run in (
+            ("esdiva", simulation_peers.esdiva_echoes),
+            ("pymust", simulation_peers.pymust_echoes),
+        )
+    }
     yield Contest("Phantom simulation", ours, peers, 2000, {"scatterers": count})
 
 
@@ -96,7 +100,7 @@ def methods():
     signals = oracle.focus(data, ldgpu.Grid(grid.x[::16], grid.z), 0)
 
     def mv(length, rows):
-        method = {"mv": ldgpu.MV(subarray=length, kernel_wavelengths=(rows - 1) / 4)}
+        method = {"mv": ldgpu.MV(subarray=length, kernel_wavelengths=rows / 4)}
         expected = oracle.mv(*signals, rows, length)
 
         def error(images):

@@ -84,6 +84,7 @@ class Focuser:
         outputs = [band.outputs for band in self.bands]
         span = range(min(o.start for o in outputs), max(o.stop for o in outputs))
         self.times = self.demodulator.inputs(span, data.shape[3])
+        self._spent: Any = None
         self.batch_size = self._batch_size(3 * budget // 4)
 
     def batches(self) -> Iterator[Batch]:
@@ -97,10 +98,11 @@ class Focuser:
         for band in self.bands:
             fir = self.demodulator.filter(band.outputs, self.times.start)
             traces = device.loops("resampling").resample(
-                batch.samples, device.asarray(batch.offsets), scales, fir, self.folded
+                batch.samples, device.asarray(batch.offsets), scales, fir, self.folded, self._spent
             )
             work = partial(self._run_tile, batch, traces, self._clocks(band), consume)
             device.map(work, [(rows, columns) for rows in band.rows for columns in self.columns])
+            self._spent = traces if device.kind == "cpu" and len(self.bands) == 1 else None
             del traces, work  # before the next band's are made
         device.synchronize()  # the batch's memory may now take the next upload
 

@@ -16,7 +16,8 @@ Result = TypeVar("Result")
 _SCALES = np.array([1, 0.7, 0.5, 0.35, 0.25, 0.12, 0.06, 0.001])  # of the Gaussians in the mixture
 _MOST_LOST = 0.5  # to rows' means; a floor can do with a rougher width than a report of it can
 _CHANCE_TREND = 9.2  # the 99th percentile of chi-square with a parabola's two degrees of freedom
-_DRAWS = (200, 1000)  # fewest and most fields
+_DRAWS = (400, 1000)  # the fewest and the most
+_PLACES = np.array([[0, 0], [0.5, 0], [0.25, 0.5], [0.75, 0.5]])  # in periods
 _PIXEL_BUDGET = 20_000_000  # of all fields together, while their number is within those limits
 _CHUNK_PIXELS = 1 << 18
 
@@ -82,16 +83,20 @@ class Surrogate:
             for axis, size in enumerate(shape)
         )
         gain = np.sqrt((axial.T * self.weights) @ lateral).astype(np.float32)
-        wanted = np.ravel_multi_index(tuple(places), shape)
-        pairs = max(1, min(_CHUNK_PIXELS // gain.size, _DRAWS[0] // 4))
+        # A field is periodic, so the regions are laid on it at each of a few far-apart places.
+        moved = places[:, None] + (_PLACES * shape).astype(int).T[..., None]
+        wanted = np.ravel_multi_index(tuple(moved), shape, mode="wrap")
+        pairs = max(1, min(_CHUNK_PIXELS // gain.size, _DRAWS[0] // 32))
 
         def draw(generator: np.random.Generator) -> Result:
             noise = generator.standard_normal((pairs, *shape, 2), np.float32).view(np.complex64)
             fields = fft.ifft2(noise[..., 0] * gain, norm="ortho", overwrite_x=True)
-            values = as_rows(fields).take(wanted, axis=1)  # its two parts are independent fields
+            values = as_rows(fields).take(wanted, axis=1).reshape(-1, len(pixels))
+            # Their two parts are independent fields.
             return function(np.concatenate([values.real, values.imag]) + trend)
 
-        chunks = -(-int(np.clip(_PIXEL_BUDGET // gain.size, *_DRAWS)) // (2 * pairs))
+        draws = int(np.clip(_PIXEL_BUDGET * len(_PLACES) // gain.size, *_DRAWS))
+        chunks = -(-draws // (2 * pairs * len(_PLACES)))
         return Cpu().map(draw, np.random.default_rng(seed).spawn(chunks))
 
 

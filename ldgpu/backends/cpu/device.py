@@ -18,6 +18,10 @@ from ldgpu.core.errors import InputError
 
 _WORKER = "ldgpu-worker"
 
+# Once it has freed a block this large, glibc keeps smaller ones for the next tile, instead of
+# returning them to the system and faulting every page in again.
+np.empty(31 << 20, np.uint8)
+
 
 class Cpu(Device):
     """NumPy arrays, with a thread per core or as many as ``LDGPU_THREADS`` says."""
@@ -54,9 +58,6 @@ class Cpu(Device):
             pool.shutdown(cancel_futures=True)
 
     def active(self) -> AbstractContextManager[object]:
-        # Once it has freed a block this large, glibc keeps smaller ones for the next tile,
-        # instead of returning them to the system and faulting every page in again.
-        np.empty(31 << 20, np.uint8)
         return nullcontext()
 
     def synchronize(self) -> None:

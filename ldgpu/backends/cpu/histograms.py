@@ -36,11 +36,11 @@ def histograms(
     """
     count, size = len(images), images.shape[1] if pixels is None else len(pixels)
     below, distance = np.empty((count, 2, bins + 1), np.int32), np.empty(count)
-    step = max(1, _CHUNK_BYTES // (size * images.itemsize))
+    step = max(1, count if pixels is None else _CHUNK_BYTES // (size * images.itemsize))
     rule = binning == "equal-share", binning == "uniform"
 
     def work(starts: range) -> None:
-        scratch = np.empty((step, size), images.dtype)
+        scratch = np.empty((0 if pixels is None else step, size), images.dtype)
         for start in starts:
             rows = slice(start, start + step)
             values = images[rows]

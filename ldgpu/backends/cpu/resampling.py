@@ -40,7 +40,12 @@ def trace_bytes(length: int) -> int:
 
 
 def resample(
-    samples: np.ndarray, offsets: np.ndarray, scales: np.ndarray, fir: Filter, fold: bool
+    samples: np.ndarray,
+    offsets: np.ndarray,
+    scales: np.ndarray,
+    fir: Filter,
+    fold: bool,
+    spent: Any,
 ) -> np.ndarray:
     """Filter ``(samples - offsets) * scales`` into traces between two guards of zeros.
 
@@ -50,9 +55,12 @@ def resample(
         scales: (frame,) float64.
         fir: The filter.
         fold: Add trace (i, j) to trace (j, i) for i > j. What is left of (i, j) is not focused.
+        spent: Traces that are done with, or None. Reusing their memory saves faulting it in.
     """
     frames, transmits, elements, length = samples.shape
-    traces = aligned((frames, elements, transmits, 2, _padded(len(fir.starts))))
+    shape = (frames, elements, transmits, 2, _padded(len(fir.starts)))
+    fits = spent is not None and spent.shape[1:] == shape[1:] and len(spent) >= frames
+    traces = spent[:frames] if fits else aligned(shape)
     receivers, senders = np.divmod(np.arange(elements * transmits), transmits)
     if fold:
         receivers, senders = receivers[senders <= receivers], senders[senders <= receivers]

@@ -60,8 +60,13 @@ def trace_bytes(length: int) -> int:
     return 16 * (length + 2 * GUARD)
 
 
-def resample(samples: Array, offsets: Array, scales: np.ndarray, fir: Filter, fold: bool) -> Traces:
-    """As on the CPU, in the layout that suits the number of frames."""
+def resample(
+    samples: Array, offsets: Array, scales: np.ndarray, fir: Filter, fold: bool, spent: Any
+) -> Traces:
+    """As on the CPU, in the layout that suits the number of frames.
+
+    CuPy's pool reuses memory by itself, so nothing is made of `spent`.
+    """
     xp = runtime.cupy()
     frames, transmits, elements, inputs = samples.shape
     outputs, taps = len(fir.starts), fir.taps.shape[1]
