@@ -36,8 +36,8 @@ def hyun2022_report(result: Hyun2022, claims: Sequence[Claim]) -> Report:
         "deviation over realizations. The dashed line is the number of pixels in the image. The "
         "dots are ldgpu's default, equal-share bins.",
         "figure7": "Figure 7. The -6 dB lesion by each method (columns) under wider and wider "
-        "low-pass filters (rows), with the mean gCNR. Each histogram is matched to that of DAS in "
-        "its row. neural is a small stand-in for the published network.",
+        f"low-pass filters (rows), with the mean gCNR. {sweep.IMAGES_TEXT} "
+        "neural is a small stand-in for the published network.",
         "figure8": "Figure 8. Low-pass filtering, labelled by its width in wavelengths, against "
         "compounding, labelled by its subapertures. Bars are 95% intervals.",
         "figure9": "Figure 9. DAS, SLSC on its own scale, and SLSC matched to the histogram of "
@@ -58,9 +58,9 @@ def hyun2022_report(result: Hyun2022, claims: Sequence[Claim]) -> Report:
         summary=(
             "Section IV of 'Ultrasound lesion detectability as a distance between probability "
             f"measures' (IEEE TUFFC, 2022), repeated on {count} speckle realizations of four "
-            f"lesions. Of {len(claims)} claims, {outcomes.get('holds', 0)} hold, "
-            f"{outcomes.get('partly', 0)} hold in part and "
-            f"{outcomes.get('does not hold', 0)} do not."
+            "lesions. Tables and Figures 7 to 9 are of the -6 dB one. Claims by outcome: "
+            + ", ".join(f"{word} ({count})" for word, count in outcomes.items())
+            + "."
         ),
         sections=[
             Section("Claims", [Claims(claims)]),
@@ -137,7 +137,8 @@ def _figure8(featured: pd.DataFrame) -> Figure:
                     "textcoords": "offset points",
                 }
                 axes.annotate(f"{value:g}", (1e6 * width, score), offset, **style)
-        axes.set(ylabel="gCNR", xlim=(100, None))
+        axes.margins(x=0.1)
+        axes.set(ylabel="gCNR")
         axes.label_outer()
     axes.legend(frameon=False, loc="lower right")
     return figure

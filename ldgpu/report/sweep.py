@@ -21,6 +21,9 @@ VERDICT_TEXT = (
     "filtered to the other's speckle size along each axis. Brackets are 95% intervals. A method "
     f"that is ahead with over {COARSEST} times DAS's share of coarse variance is only blurrier."
 )
+IMAGES_TEXT = (
+    "Images take the median of DAS in their row, and those on no amplitude scale its histogram."
+)
 _MOST_SHOWN = 8  # methods in a figure of images
 
 
@@ -38,8 +41,7 @@ def sweep_report(table: pd.DataFrame, images: Images, lesion: Lesion) -> Report:
         Plot(
             "images",
             sweep_figures.filtered_images(shown, 0, first, list(shown), widths),
-            f"{which}, by method and low-pass width, with the mean gCNR. Each image's histogram "
-            "is matched to that of DAS in its row.",
+            f"{which}, by method and low-pass width, with the mean gCNR. {IMAGES_TEXT}",
         ),
         Plot(
             "regions",
@@ -175,10 +177,10 @@ def _headline(judged: pd.DataFrame, realizations: int) -> str:
 
 
 def _names(rows: pd.DataFrame) -> dict[str, Any]:
-    contrast = (
-        {"lesion, dB": rows["contrast_db"].map("{:g}".format)} if "contrast_db" in rows else {}
-    )
-    return contrast | {"method": rows["label"]}
+    names = {"method": rows["label"]}
+    if "contrast_db" in rows and rows["contrast_db"].nunique() > 1:
+        return {"lesion, dB": rows["contrast_db"].map("{:g}".format)} | names
+    return names
 
 
 def _intervals(rows: pd.DataFrame, name: str, style: str) -> list[str | None]:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from ldgpu.core.images import Images
 from ldgpu.report.figures import COLOURS, new_figure, plain
@@ -46,7 +47,8 @@ def filtered_images(
         label, sigma = labels[column], widths[row]
         metres = sigma * images.settings["wavelength"]
         own, das = (lowpass(images[name][frame], images.grid, metres) for name in (label, "das"))
-        image = match_histogram(own, das)
+        level = np.median(own) if images.display(label) == "decibel" else 0
+        image = own * (np.median(das) / level) if level > 0 else match_histogram(own, das)
         drawn = draw_image(
             axes, image, images.grid, dynamic_range=_RANGE, colour_bar=False, white=white
         )
@@ -76,6 +78,10 @@ def trade_off(summary: pd.DataFrame) -> Figure:
             floor = 1e6 * das[f"{axis}_fwhm_m"], das["floor"]
             axes.plot(*floor, ":_", color="0.4", label="floor of das (no lesion)")
             axes.set(ylim=(0, 1.02), title=title)
+            if case[f"{axis}_fwhm_m"].max() > 6 * case[f"{axis}_fwhm_m"].min():
+                axes.set_xscale("log")
+                axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+                axes.xaxis.set(major_formatter="{x:g}", minor_formatter="")
         pair[0].set_ylabel("gCNR")
     handles = panels[0, 0].get_legend_handles_labels()
     figure.legend(*handles, loc="outside lower center", ncols=4, frameon=False)

@@ -16,9 +16,10 @@ _USUAL_BINS = 64
 def claims(result: Hyun2022) -> list[Claim]:
     """In the paper's order."""
     featured = result.table[result.table["contrast_db"] == FEATURED_DB]
+    plain = result.table.query("label == 'neural' and contrast_db == lowpass_wavelengths == 0")
     return [
         *_about_bins(result),
-        *_about_blur(summarize(featured)),
+        *_about_blur(summarize(featured), plain["gcnr"].mean()),
         *_about_compounding(featured),
         *_about_embeddings(result.embeddings.groupby("image").mean()),
     ]
@@ -57,19 +58,20 @@ def _about_bins(result: Hyun2022) -> list[Claim]:
         ),
     ]
     if BRIGHT_DB[0] in means:
-        gaps = pd.Series({c: (means[c] - means[-c]).abs().max() for c in BRIGHT_DB})
+        gaps = pd.DataFrame({c: (means[c] - means[-c]).abs() for c in BRIGHT_DB})
+        few, many = gaps.loc[: _USUAL_BINS - 1].max(), gaps.loc[_USUAL_BINS:].max()
         found.append(
             Claim(
                 "Bright lesions give nearly the same curves as dark ones.",
-                f"Over all numbers of bins, the largest gap is {_listed(gaps, '±{:g} dB')}. We "
-                f"take nearly to mean within {_NEAR}.",
-                outcome_of(gaps < _NEAR),
+                f"From {_USUAL_BINS} bins up, the largest gap is {_listed(many, '±{:g} dB')}. With "
+                f"fewer it is {_listed(few, '±{:g} dB')}. We take nearly to mean within {_NEAR}.",
+                outcome_of([*(many < _NEAR), *(few < _NEAR)]),
             )
         )
     return found
 
 
-def _about_blur(summary: pd.DataFrame) -> list[Claim]:
+def _about_blur(summary: pd.DataFrame, lesion_free: float) -> list[Claim]:
     scores = summary.pivot_table("gcnr", "lowpass_wavelengths", "label")[list(COLUMNS)]
     plain, blurred = scores.loc[0], scores.loc[LOWPASS[-1]]
     return [
@@ -86,7 +88,8 @@ def _about_blur(summary: pd.DataFrame) -> list[Claim]:
         ),
         Claim(
             "The network reaches a gCNR of 1.",
-            f"Our stand-in for it reaches {plain['neural']:.3f}.",
+            f"Our stand-in for it reaches {plain['neural']:.3f}. Its image is so smooth that it "
+            f"scores {lesion_free:.2f} with no lesion.",
             outcome_of([plain["neural"] > 1 - _NEAR]),
         ),
     ]
