@@ -100,15 +100,25 @@ def scoring():
 
 
 def sweep():
-    """What 8 widths and 8 subaperture counts add is the third line less the second."""
-    data = ldgpu.simulate(ldgpu.LesionPhantom(), PROBE, realizations=8, device="cpu")
+    """Floors are drawn once for each variant, so two lengths tell that cost from a frame's."""
+    eight = ldgpu.simulate(ldgpu.LesionPhantom(), PROBE, realizations=8, device="cpu")
     common = {"grid": standard_grid(), "f_number": 0, "device": "cpu"}
-    call = partial(ldgpu.sweep, data, lesion=REGIONS[0], background=REGIONS[1], **common)
     counts, widths = "compound:subapertures=1,2,4,8,16,32,64,128", np.arange(8) / 10
-    report("focus 8 frames", partial(ldgpu.focus, data, **common))
-    report("sweep 8 frames: 2 variants", partial(call, "compound:subapertures=1", lowpass=[]))
-    report("sweep 8 frames: 8 widths and 8 counts", partial(call, counts, lowpass={"das": widths}))
-    report("sweep 8 frames: 8 widths x 8 counts", partial(call, counts, lowpass=widths))
+    for data in (eight, eight.select(frames=list(range(8)) * 8)):
+        frames = f"{data.shape[0]} frames"
+        call = partial(
+            ldgpu.sweep, data, counts, lesion=REGIONS[0], background=REGIONS[1], **common
+        )
+        report(
+            f"focusing alone, {frames}",
+            partial(ldgpu.beamform, data, methods="cf", **common),
+            repeats=1,
+        )
+        report(
+            f"sweep of 8 widths and 8 counts, {frames}",
+            partial(call, lowpass={"das": widths}),
+            repeats=1,
+        )
 
 
 def commands():

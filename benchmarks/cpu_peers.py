@@ -106,7 +106,7 @@ def ultraspy_minimum_variance(data, grid, subarray):
 
     transmits, elements = data.shape[1:3]
     positions = np.repeat(data.probe.positions.T[:, None], transmits, axis=1)
-    beamformer = Capon(is_iq=True, on_gpu=False)
+    beamformer = Capon(True, on_gpu=False, diagonal_loading_mode=True, l_prop=subarray / elements)
     setups = {
         "emitted_probe": positions,
         "received_probe": positions,
@@ -122,9 +122,6 @@ def ultraspy_minimum_variance(data, grid, subarray):
     }
     for name, value in setups.items():
         beamformer.update_setup(name, value)
-    options = {"diagonal_loading_mode": True, "l_prop": subarray / elements, "delta_l": 100}
-    for name, value in options.items():
-        beamformer.update_option(name, value)
     scan = GridScan(grid.x, grid.z, on_gpu=False)
     return lambda: np.abs(beamformer.beamform(data.samples[0], scan)).T[None]
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -78,14 +77,15 @@ class Plan:
         frame's speckle "prints", and "notes" that explain any NaN.
         """
         notes: set[str] = set()
-        curves = device.map(partial(self._curve, images, device, notes), self.variants)
+        # In turn: these are many small steps, which threads would only slow by taking the GIL.
+        curves = [self._curve(images, device, notes, variant) for variant in self.variants]
         frames = [
             dict(zip(images, each, strict=True)) for each in zip(*images.values(), strict=True)
         ]
         lag = 1.5 * self.wavelength / self.lesion.speckle.spacing[1]
         return {
             "curves": np.stack(curves, axis=1),
-            "verdicts": np.stack(device.map(partial(self._verdicts, device, notes), frames)),
+            "verdicts": np.stack([self._verdicts(device, notes, frame) for frame in frames]),
             "prints": speckle_prints(device, images[REFERENCE], self.lesion.speckle, lag),
             "notes": np.array(sorted(notes), str),
         }
