@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -106,7 +106,7 @@ def _trend(rows: np.ndarray, region: SpeckleRegion, speckles: float) -> np.ndarr
     Its ends are its least certain part, so they are carried on only as far as it is significant.
     Where a second parabola, across, is significant too, the two are fitted together.
     """
-    cpu, places = Cpu(), np.indices(region.mask.shape)
+    cpu, places = Cpu(), list[Any](np.indices(region.mask.shape))
     scores = region.normal_scores(cpu, gather(cpu, rows, region.pixels))
     down, across = (
         np.interp(a, (a[region.mask].min(), a[region.mask].max()), (-1, 1)) for a in places
