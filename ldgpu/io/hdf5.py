@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,6 +12,7 @@ import numpy as np
 
 from ldgpu.core.errors import InputError
 from ldgpu.io import limits
+from ldgpu.io.hdf5_heaps import HeapCheckingFile
 from ldgpu.io.interrupts import interrupt_afterwards
 from ldgpu.io.sources import Source
 from ldgpu.io.tree import Node, StoredArray, as_complex, complex_type, working_type
@@ -33,7 +34,11 @@ class ExternalDataError(InputError):
 @contextmanager
 def open_hdf5(source: Source, *, is_matlab: bool, allow_external: bool) -> Iterator[Node]:
     """The root of an HDF5 file."""
-    with interrupt_afterwards(), _open(source) as file:
+    with interrupt_afterwards(), ExitStack() as stack:
+        file = stack.enter_context(_open(source))
+        if not allow_external:  # through a Python file, HDF5 cannot reach the other files
+            checked = HeapCheckingFile(source.location, file.id.get_create_plist().get_sizes()[1])
+            file = stack.enter_context(h5py.File(stack.enter_context(checked)))
         yield Hdf5Node(file["/"], "", source, is_matlab, allow_external)
 
 

@@ -4,12 +4,14 @@ from contextlib import suppress
 from copy import deepcopy
 from functools import partial
 
+import h5py
 import numpy as np
 import pytest
 from PIL import Image
 
 from ldgpu.core.errors import InputError
 from ldgpu.core.grid import Grid
+from ldgpu.io.containers import open_tree
 from ldgpu.io.image_files import read_images
 from ldgpu.workflows.loading import load
 from tests.io import scenes, writers
@@ -86,6 +88,31 @@ def test_a_file_that_is_cut_short_is_refused(tmp_path, layout):
         (tmp_path / "a").write_bytes(content[:length])
         with pytest.raises(InputError):
             load(tmp_path / "a").samples[:]
+
+
+@pytest.mark.parametrize("layout", ["ldgpu", "UFF", "zea"])
+def test_a_changed_size_of_stored_text_is_refused_and_never_hangs(tmp_path, layout):
+    make, write = FORMATS[layout]
+    content = bytearray(write(tmp_path / "a", make()).read_bytes())
+    first_size = content.index(b"GCOL") + 24
+    for size in (3000, 2**64 - 16):  # into the zeros of the free space; a step that wraps to none
+        content[first_size : first_size + 8] = size.to_bytes(8, "little")
+        (tmp_path / "a").write_bytes(content)
+        with pytest.raises(InputError, match=r"damaged.*impossible size"):
+            load(tmp_path / "a")
+
+
+@pytest.mark.parametrize("length", [4, 8])
+def test_text_that_was_rewritten_many_times_is_not_taken_for_damage(tmp_path, length):
+    creation = h5py.h5p.create(h5py.h5p.FILE_CREATE)
+    creation.set_sizes(length, length)
+    creation.set_userblock(512)
+    texts, rng = {}, np.random.default_rng(0)
+    with h5py.File(h5py.h5f.create(bytes(tmp_path / "a"), fcpl=creation)) as file:
+        for name, size in zip(rng.choice(list("abcdef"), 99), rng.geometric(1e-3, 99), strict=True):
+            file.attrs[name] = texts[name] = "x" * size
+    with open_tree(tmp_path / "a") as root:
+        assert {name: root.text(name) for name in texts} == texts
 
 
 def save_pages(path, pixels):
