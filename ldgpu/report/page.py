@@ -11,6 +11,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from ldgpu.core.claims import Claim
+from ldgpu.core.progress import Progress, silent
 from ldgpu.core.version import VERSION
 from ldgpu.io.outputs import AnyPath, check_outputs, whole_file
 from ldgpu.report.figures import render
@@ -19,6 +20,7 @@ from ldgpu.report.tables import csv_text
 PAGE = "report.html"
 """The page's name within its folder."""
 
+_DRAWING = "Drawing the report"
 _FIGURE_KINDS = ("pdf", "png")
 
 
@@ -114,7 +116,9 @@ def check_report(
     check_outputs([Path(folder, name) for name in names], overwrite=overwrite, inputs=inputs)
 
 
-def write_report(report: Report, folder: AnyPath, *, overwrite: bool = False) -> Path:
+def write_report(
+    report: Report, folder: AnyPath, *, overwrite: bool = False, progress: Progress = silent
+) -> Path:
     """Write the report into `folder`, and return the path of its page.
 
     Everything is drawn before anything is written, and the page comes last. So a folder that
@@ -126,8 +130,10 @@ def write_report(report: Report, folder: AnyPath, *, overwrite: bool = False) ->
         name: (content if isinstance(content, str) else csv_text(content)).encode()
         for name, content in report.files.items()
     }
-    for plot in plots:
+    for done, plot in enumerate(plots):
+        progress(_DRAWING, done, len(plots))
         contents |= {f"{plot.name}.{kind}": render(plot.figure, kind) for kind in _FIGURE_KINDS}
+    progress(_DRAWING, len(plots), len(plots))
     pictures = {plot.name: png_address(contents[f"{plot.name}.png"]) for plot in plots}
     contents[PAGE] = fill_template("report.html", report=report, pictures=pictures).encode()
     page = Path(folder, PAGE)

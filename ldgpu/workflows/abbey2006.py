@@ -25,8 +25,6 @@ def reproduce_abbey2006(
     check_report(folder, plots=PLOTS, files=OBSERVATION_FILES, overwrite=overwrite)
     pairs = QUICK_PAIRS if quick else PAIRS
     result = abbey2006(pairs=pairs, seed=seed, device=device, progress=progress)
-    progress("Drawing the report", 0, 1)
     tested = claims(result)
-    page = write_report(abbey2006_report(result, tested), folder, overwrite=overwrite)
-    progress("Drawing the report", 1, 1)
-    return page, tested
+    report = abbey2006_report(result, tested)
+    return write_report(report, folder, overwrite=overwrite, progress=progress), tested

@@ -25,8 +25,6 @@ def reproduce_hyun2022(
     """Write the report, its figures and ``scores.csv``. Returns the page and its claims."""
     check_report(folder, plots=PLOTS, files=FILES, overwrite=overwrite)
     result = hyun2022(quick=quick, seed=seed, device=device, client=client, progress=progress)
-    progress("Drawing the report", 0, 1)
     tested = claims(result)
-    page = write_report(hyun2022_report(result, tested), folder, overwrite=overwrite)
-    progress("Drawing the report", 1, 1)
-    return page, tested
+    report = hyun2022_report(result, tested)
+    return write_report(report, folder, overwrite=overwrite, progress=progress), tested

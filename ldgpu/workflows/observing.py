@@ -83,9 +83,8 @@ def write_observation(
     )
     report = reports.observation_report(observation, tasks, system)
     report = replace(report, files={**report.files, **study_files})
-    return write_report(report, folder, overwrite=overwrite), reports.thresholds_table(
-        observation, tasks
-    )
+    written = write_report(report, folder, overwrite=overwrite, progress=progress)
+    return written, reports.thresholds_table(observation, tasks)
 
 
 def write_reader_results(

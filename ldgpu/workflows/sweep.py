@@ -68,7 +68,5 @@ def sweep_to_folder(
         **frames,
         **options,
     )
-    progress("Drawing the report", 0, 1)
-    page = write_report(sweep_report(table, *kept[0]), folder, overwrite=replaces)
-    progress("Drawing the report", 1, 1)
-    return page, table
+    report = sweep_report(table, *kept[0])
+    return write_report(report, folder, overwrite=replaces, progress=progress), table
