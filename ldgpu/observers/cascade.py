@@ -139,11 +139,12 @@ def observe(
         device: "auto", "cpu" or "cuda", for what is sampled.
         progress: Is told how the work advances.
     """
-    tasks = _checked_tasks(tasks)
+    tasks = checked_tasks(tasks)
     system = system or ImagingSystem.gaussian(tasks[0].grid)
     for task in tasks:
         system.check_grid(task.grid)
-    targets = [detectability(operating_point(share)) for share in (proportion_correct, *span)]
+    shares = proportion_correct, *checks.finite_array("span", span).ravel()
+    targets = [detectability(operating_point(share)) for share in shares]
     pairs, seed = check_pairs(pairs), checks.whole_number("seed", seed, 0)
     searches = _searches(tasks, [observers] if isinstance(observers, str) else observers)
     solved = [search for search in searches if exact and search.stage in search.observers]
@@ -172,7 +173,8 @@ def _reached(searches: Sequence[Search], proportion_correct: float) -> tuple[Cur
     return curves
 
 
-def _checked_tasks(tasks: Any) -> list[Task]:
+def checked_tasks(tasks: Any) -> list[Task]:
+    """One task or several, as a list."""
     tasks = list(tasks) if isinstance(tasks, Sequence) else [tasks]
     if not tasks or not all(isinstance(task, Task) for task in tasks):
         raise InputError("Give one task or more, such as LesionTask('detection') or MapTask(maps).")

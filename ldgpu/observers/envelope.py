@@ -44,7 +44,7 @@ def smith_wagner(
         square: False takes the pixels as they are: for intensities, coherence or decibels.
         device: "auto", "cpu" or "cuda".
     """
-    template = _difference(maps, grid or maps.grid)
+    template = _difference(maps, _image_grid(maps, grid))
     return proportion_correct(*_features(benign, malignant, template[None], square, device))
 
 
@@ -69,7 +69,7 @@ def hotelling(
         channels: The half-maximum frequency of each blur, in cycles per metre.
         training: How many images of each class it learns from; by default half.
     """
-    templates = channel_templates(maps, grid or maps.grid, channels)
+    templates = channel_templates(maps, _image_grid(maps, grid), channels)
     first, second = _features(benign, malignant, templates, square, device)
     count, least = min(len(first), len(second)), len(templates) + 1
     split = count // 2 if training is None else checks.whole_number("training", training)
@@ -101,6 +101,12 @@ def hotelling_weights(benign: np.ndarray, malignant: np.ndarray) -> np.ndarray:
     """The (channel,) weights of eq. 2.12, from each class's (frame, channel) features."""
     covariance = np.atleast_2d(np.cov(benign.T) + np.cov(malignant.T))
     return np.linalg.pinv(covariance, 1e-12) @ (malignant.mean(axis=0) - benign.mean(axis=0))
+
+
+def _image_grid(maps: VarianceMaps, grid: Grid | None) -> Grid:
+    if not isinstance(maps, VarianceMaps):
+        raise InputError(f"Expected VarianceMaps, such as task.maps(contrast), not {maps!r:.60}.")
+    return grid or maps.grid
 
 
 def _difference(maps: VarianceMaps, grid: Grid) -> np.ndarray:

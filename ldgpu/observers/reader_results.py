@@ -86,10 +86,14 @@ def score_readers(key: StudyKey, answers: Sequence[Answers]) -> ReaderResults:
         stages = _cascade(key, processing, performance)
         cascade.append({"processing": processing, **_columns(performance), **stages})
         if any(map(math.isnan, stages.values())):
+            advice = (
+                "Repeat the study at a contrast that gives about 80%."
+                if math.isnan(stages["human_efficiency"])
+                else "More readers or more trials would narrow the interval."
+            )
             notes.append(
                 f"On {processing} images the readers got {performance}. That lies partly or wholly "
-                "beyond the model observers' curves, so some efficiencies are missing. Repeat the "
-                "study at a contrast that gives about 80%."
+                f"beyond the model observers' curves, so some efficiencies are missing. {advice}"
             )
     comparison = _comparison(marks[1] - marks[0])
     return ReaderResults(key, pd.DataFrame(readers), pd.DataFrame(cascade), comparison, (*notes,))

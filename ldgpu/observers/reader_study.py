@@ -10,7 +10,7 @@ from ldgpu.backends.selection import use_device
 from ldgpu.core import checks
 from ldgpu.core.errors import InputError
 from ldgpu.core.progress import Progress, silent
-from ldgpu.observers.cascade import Observation, observe
+from ldgpu.observers.cascade import Observation, checked_tasks, observe
 from ldgpu.observers.chain import PROCESSINGS, Chain, image_pairs
 from ldgpu.observers.maps import VarianceMaps
 from ldgpu.observers.reader_files import StudyKey
@@ -83,6 +83,7 @@ def reader_study(
         proportion_correct, pairs, exact, seed, device, progress: As for `observe`. The seed
             also fixes the images, their order and their sides.
     """
+    task = checked_tasks([task])[0]
     trials = checks.whole_number("The number of trials", trials, 4)
     practice = checks.whole_number("The number of practice trials", practice, 0)
     system = system or ImagingSystem.gaussian(task.grid)

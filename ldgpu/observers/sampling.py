@@ -10,7 +10,6 @@ from ldgpu.backends.selection import use_device
 from ldgpu.core import checks
 from ldgpu.core.arrays import Array, to_host
 from ldgpu.core.errors import InputError
-from ldgpu.core.grid import Grid
 from ldgpu.core.progress import Progress, silent
 from ldgpu.observers.chain import PROCESSINGS, Chain, Draws
 from ldgpu.observers.curves import Point
@@ -18,7 +17,7 @@ from ldgpu.observers.envelope import channel_templates, hotelling_weights
 from ldgpu.observers.ideal import RfObserver, object_template
 from ldgpu.observers.maps import VarianceMaps
 from ldgpu.observers.performance import Performance, proportion_correct
-from ldgpu.observers.system import ImagingSystem
+from ldgpu.observers.system import ImagingSystem, envelope_grid
 
 OBSERVERS = ("object", "rf", "smith_wagner", "hotelling")
 
@@ -147,8 +146,7 @@ def _reader(chain: Chain, experiment: Experiment) -> Callable[[View], Array]:
     if experiment.stage == "object":
         templates = [object_template(maps)[None]]
     else:
-        image_grid = Grid(x=maps.grid.x, z=maps.grid.z[::2])
-        templates = [maps.difference[None], channel_templates(maps, image_grid)]
+        templates = [maps.difference[None], channel_templates(maps, envelope_grid(maps.grid))]
     weights = [dev.asarray(t.reshape(len(t), -1), np.float32) for t in templates]
     return lambda view: dev.xp.concatenate(
         [pixels @ rows.T for pixels, rows in zip(view, weights, strict=True)], axis=1

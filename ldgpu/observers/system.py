@@ -129,8 +129,8 @@ class ImagingSystem:
 
     @property
     def image_grid(self) -> Grid:
-        """That of envelope images, which keep every second row."""
-        return Grid(x=self.grid.x, z=self.grid.z[::2])
+        """That of its envelope images."""
+        return envelope_grid(self.grid)
 
     def settings(self) -> dict[str, Any]:
         """What defines the system, as JSON values."""
@@ -145,3 +145,8 @@ class ImagingSystem:
                 f"The maps lie on {grid}, and the imaging system on {self.grid}. Give both the "
                 "same grid."
             )
+
+
+def envelope_grid(grid: Grid) -> Grid:
+    """Envelope images keep every second row of the RF `grid`."""
+    return Grid(x=grid.x, z=grid.z[::2])

@@ -80,6 +80,7 @@ def test_a_threshold_that_no_contrast_reaches_is_an_error(observer):
     ("options", "message"),
     [
         ({"proportion_correct": 80}, r"between 0\.5 and 1"),
+        ({"span": 90}, r"between 0\.5 and 1"),
         ({"pairs": 10}, "at least 50"),
         ({"observers": ["hoteling"]}, "Did you mean 'hotelling'"),
         ({"observers": []}, "at least one observer"),

@@ -78,3 +78,5 @@ def test_images_that_cannot_be_judged_are_refused(stacks):
         smith_wagner(benign, malignant, MAPS, grid=Grid(x=grid.x, z=grid.z + 20e-3))
     with pytest.raises(InputError, match="do not differ"):
         smith_wagner(benign, malignant, VarianceMaps(MAPS.benign, MAPS.benign, GRID), grid=grid)
+    with pytest.raises(InputError, match="Expected VarianceMaps"):
+        hotelling(benign, malignant, small_task(1))

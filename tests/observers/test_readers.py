@@ -107,6 +107,11 @@ def test_perfect_and_guessing_readers_get_a_comparison_but_no_efficiency(study):
     assert results.comparison.low < 0.5 < results.comparison.high
 
 
+def test_a_tasks_name_is_not_a_task():
+    with pytest.raises(InputError, match="such as LesionTask"):
+        reader_study("spiculation")
+
+
 def test_answers_that_do_not_belong_to_the_key_are_refused(study):
     answers = reader(study.key, "a", np.ones((2, TRIALS), bool))
     with pytest.raises(InputError, match="from study other, and the key is of study"):
