@@ -8,7 +8,7 @@ from ldgpu.core.arrays import Array, to_host
 from ldgpu.core.grid import AnyGrid
 from ldgpu.core.regions import as_region
 from ldgpu.scoring.curves import full_width
-from ldgpu.scoring.pixels import checked_images, gather, refuse_nan
+from ldgpu.scoring.pixels import gather, images_on, refuse_nan
 from ldgpu.scoring.resolution import SpeckleRegion, UnmeasurableSpeckle, Widths
 
 _PIXELS_PER_CELL = 8  # of the joint histogram; chance then adds 1/16 nat, of the 0.14 that count
@@ -30,7 +30,7 @@ def autoinformation_width(
         bins: How many equal shares the values are sorted into.
         device: "auto", "cpu", "cuda" or "cuda:N".
     """
-    images, bins = checked_images(images), checks.whole_number("bins", bins, minimum=2)
+    images, bins = images_on(grid, images), checks.whole_number("bins", bins, minimum=2)
     speckle = SpeckleRegion(as_region(region).mask(grid), grid)
     if (size := len(speckle.pixels)) < (needed := _PIXELS_PER_CELL * bins**2):
         raise UnmeasurableSpeckle(

@@ -10,7 +10,7 @@ from ldgpu.core import checks
 from ldgpu.core.arrays import Array
 from ldgpu.core.errors import InputError
 from ldgpu.core.grid import AnyGrid
-from ldgpu.scoring.pixels import checked_images, exact_float, refuse_non_finite
+from ldgpu.scoring.pixels import exact_float, images_on, refuse_non_finite
 
 _REACH = 4.0  # standard deviations at which the Gaussian is cut
 _BLOCK = 64  # outputs of one matrix product: few of the band's zeros are multiplied
@@ -28,9 +28,7 @@ def lowpass(images: Array, grid: AnyGrid, sigma: Any, *, device: str | Device = 
     Returns:
         New images: float32, or float64 if float32 could not hold the input.
     """
-    images = checked_images(images)
-    if images.shape[-2:] != grid.shape:
-        raise InputError(f"The images have shape {images.shape}, but their grid is {grid.shape}.")
+    images = images_on(grid, images)
     axial, lateral = _in_pixels(sigma, grid)
     with use_device(device, like=images) as dev:
         result = dev.asarray(images, exact_float(images.dtype))

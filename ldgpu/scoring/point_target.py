@@ -8,7 +8,7 @@ from ldgpu.core.arrays import Array, to_host
 from ldgpu.core.errors import InputError
 from ldgpu.core.grid import AnyGrid
 from ldgpu.core.regions import as_region
-from ldgpu.scoring.pixels import as_rows, checked_images, gather, per_image, refuse_non_finite
+from ldgpu.scoring.pixels import as_rows, gather, images_on, per_image, refuse_non_finite
 from ldgpu.scoring.resolution import AXES, Widths
 
 
@@ -23,9 +23,7 @@ def point_fwhm(
         region: Where to look for the peak: a region, its text or a mask. By default, anywhere.
         device: "auto", "cpu", "cuda" or "cuda:N". Only two lines of each image leave it.
     """
-    images = checked_images(images)
-    if images.shape[-2:] != grid.shape:
-        raise InputError(f"The images have shape {images.shape}, but their grid is {grid.shape}.")
+    images = images_on(grid, images)
     mask = np.ones(grid.shape, bool) if region is None else as_region(region).mask(grid)
     x, z = grid.points()
     places, pixels = x + 1j * z, np.flatnonzero(mask)

@@ -16,8 +16,8 @@ from ldgpu.core.regions import as_region
 from ldgpu.scoring.curves import RowsOfMask, full_width
 from ldgpu.scoring.pixels import (
     as_rows,
-    checked_images,
     gather,
+    images_on,
     per_image,
     refuse_nan,
     refuse_non_finite,
@@ -58,7 +58,7 @@ def speckle_fwhm(
         ranks: Measure on the normal scores of the pixels' ranks, which no grey map can change.
         device: "auto", "cpu", "cuda" or "cuda:N".
     """
-    speckle = SpeckleRegion(as_region(region).mask(grid), grid)
+    images, speckle = images_on(grid, images), SpeckleRegion(as_region(region).mask(grid), grid)
     return speckle.fwhm(images, ranks=ranks, device=device)
 
 
@@ -81,9 +81,7 @@ class SpeckleRegion:
         self, images: Array, device: str | Device, widths: Callable[[Device, Array], np.ndarray]
     ) -> Widths:
         """Run `widths`, which turns (image, pixel) rows into (image, axis) pixels, in chunks."""
-        images = checked_images(images)
-        if images.shape[-2:] != self.mask.shape or not images.size:
-            raise InputError(f"The images have shape {images.shape}, but the grid is {self.grid}.")
+        images = images_on(self.grid, images)
         rows = as_rows(images)
         with use_device(device, like=images) as dev:
             step = max(1, _CHUNK_PIXELS[dev.kind] // self.box.size)

@@ -8,12 +8,12 @@ import numpy as np
 from ldgpu.backends.cpu.device import Cpu
 from ldgpu.core import checks
 from ldgpu.core.arrays import Array, to_host
-from ldgpu.core.errors import InputError
 from ldgpu.core.grid import AnyGrid
 from ldgpu.core.regions import as_region
 from ldgpu.scoring.error_terms import ErrorTerms
+from ldgpu.scoring.grey_scale import GreyScale
 from ldgpu.scoring.histograms import Bins
-from ldgpu.scoring.pixels import RegionPair, checked_images
+from ldgpu.scoring.pixels import RegionPair, images_on
 from ldgpu.scoring.resolution import SpeckleRegion
 from ldgpu.scoring.surrogates import Surrogate
 
@@ -123,9 +123,7 @@ def sampling_model(
         binning: As for `gcnr`.
         seed: Fixes the fields.
     """
-    images, seed = checked_images(images), checks.whole_number("seed", seed, minimum=0)
-    if images.shape[-2:] != grid.shape or not images.size:
-        raise InputError(f"The images have shape {images.shape}, but their grid is {grid.shape}.")
+    images, seed = images_on(grid, images), checks.whole_number("seed", seed, minimum=0)
     lesion, background = as_region(lesion).mask(grid), as_region(background).mask(grid)
     regions = RegionPair.from_masks(lesion, background, grid.shape)
     chosen, n = Bins.choose(bins, binning, regions), regions.lesion_size
@@ -134,7 +132,11 @@ def sampling_model(
     surrogate = Surrogate.fit(frames, region, len(frames) if independent else 1)
     trend = surrogate.trend.ravel()[regions.pixels]
     sign = 1 if trend[:n].mean() > trend[n:].mean() else -1  # away from the background's values
-    rule = "uniform" if chosen.binning == "uniform" else "equal-share"
+    rule, grey = chosen.binning, None
+    if rule != "equal-share":
+        inside, outside = frames[:, lesion], frames[:, background]
+        rule, grey = "given", GreyScale.of(outside, trend[n:])
+        sign = 1 if np.median(inside) > np.median(outside) else -1  # the two sides differ
     count = Cpu().loops("histograms").histograms
 
     def score_lesions(values: np.ndarray) -> list[np.ndarray]:
@@ -143,6 +145,8 @@ def sampling_model(
         edges, scores = np.empty((len(values), chosen.count + 1)), []
         for step in np.diff(sign * _SHIFTS, prepend=0).tolist():
             values[:, :n] += step  # which leaves the lesion sorted
+            if grey:
+                edges[:] = grey.edges(chosen, values, n)
             scores.append(count(values, None, n, chosen.count, rule, edges, None)[1])
         return scores
 

@@ -26,3 +26,9 @@ def test_the_filter_is_scipys_with_a_sigma_in_metres_per_axis(device, shape, sig
 def test_bad_input_names_its_cause(value, sigma, message):
     with pytest.raises(InputError, match=message):
         lowpass(np.full((9, 9), value), grid_of(9, 9), sigma)
+
+
+@pytest.mark.parametrize(("grid", "message"), [(None, "a Grid"), (grid_of(9, 8), "their grid")])
+def test_the_grid_must_be_that_of_the_images(grid, message):
+    with pytest.raises(InputError, match=message):
+        lowpass(np.ones((9, 9)), grid, 1e-4)

@@ -99,3 +99,27 @@ def test_a_level_background_at_another_depth_sets_the_right_floor():
     masks = rows < 30, rows > 80
     floors = [sampling_model(image, study.GRID, *masks).floor for image in images[:3]]
     assert np.median(floors) == pytest.approx(np.quantile(gcnr(images, *masks), 0.95), rel=0.15)
+
+
+def eight_bits(images):
+    return np.clip(4.25 * 20 * np.log10(images) + 200, 0, 255).astype(np.uint8)
+
+
+@pytest.mark.parametrize(
+    ("grey_map", "bins"),
+    [
+        (np.asarray, {"bins": 256, "binning": "uniform"}),
+        (np.square, {"bins": 256, "binning": "uniform"}),
+        (np.log, {"bins": 100, "binning": "uniform"}),
+        (np.asarray, {"bins": np.linspace(0, 3, 257)}),
+        (eight_bits, {"bins": np.arange(257)}),
+    ],
+)
+def test_bins_that_depend_on_the_grey_scale_have_their_own_floor_and_interval(grey_map, bins):
+    plain, dark = (grey_map(speckle(6, 300, decibels, 0)) for decibels in (0, -6))
+    floors = [sampling_model(image, study.GRID, *MASKS, **bins).floor for image in plain[:3]]
+    scores = gcnr(plain, *MASKS, **bins)
+    assert np.mean(floors) == pytest.approx(np.quantile(scores, 0.95), rel=0.08)
+    scores = gcnr(dark, *MASKS, **bins)
+    _, low, high = sampling_model(dark[0], study.GRID, *MASKS, **bins).interval(scores)
+    assert 0.9 <= np.mean((low <= scores.mean()) & (scores.mean() <= high)) <= 0.99
