@@ -9,7 +9,7 @@ import pandas as pd
 from ldgpu.core.errors import InputError
 from ldgpu.scoring.sampling import Interval
 from ldgpu.scoring.uncertainty import difference_interval, mean_interval, realizations_interval
-from ldgpu.studies.sweep_plan import REFERENCE, VERDICT_COLUMNS
+from ldgpu.studies.sweep_plan import CURVE_COLUMNS, REFERENCE, VERDICT_COLUMNS
 
 COARSEST = 1.4
 """Past this `coarse_share`, FWHM does not describe a method's blur. Sharp methods lie near 1."""
@@ -112,7 +112,9 @@ def _check(table: pd.DataFrame) -> None:
         "method",
         "lowpass_wavelengths",
         *_GCNR,
+        "floor",
         "region_pixels",
+        *CURVE_COLUMNS[1:],
         *VERDICT_COLUMNS,
     )
     if missing := [name for name in needed if name not in getattr(table, "columns", ())]:

@@ -10,6 +10,7 @@ from ldgpu.backends.cpu.device import Cpu
 from ldgpu.beamforming.methods.custom import Method
 from ldgpu.core.images import Images
 from ldgpu.core.progress import Progress
+from ldgpu.scoring.error_terms import ErrorTerms
 from ldgpu.scoring.independence import first_alike, look_independent
 from ldgpu.scoring.sampling import SamplingModel, sampling_model
 from ldgpu.scoring.uncertainty import difference_interval, score_correlation
@@ -17,6 +18,7 @@ from ldgpu.studies.equal_resolution import Reference
 from ldgpu.studies.sweep_plan import CURVE_COLUMNS, REFERENCE, VERDICT_COLUMNS, Plan, noting
 
 _TASK = "Measuring floors"
+_UNCERTAINTY_COLUMNS = ("gcnr_low", "gcnr_high", "floor")
 
 
 def tidy_table(
@@ -41,33 +43,47 @@ def tidy_table(
         np.concatenate([result[key] for result in results])
         for key in ("curves", "verdicts", "prints", "notes")
     )
-    notes, models = set(reasons.tolist()), {}
-    for done, (label, width) in enumerate(plan.variants):
-        progress(_TASK, done, len(plan.variants))
+    notes, models, uncertainties = set(reasons.tolist()), {}, {}
+    scenes = _scenes(frames)
+    for index, (label, width) in enumerate(plan.variants):
+        progress(_TASK, index, len(plan.variants))
+        found = np.full((3, len(frames)), np.nan)
         with noting(notes, f"{label} has no floor at a low-pass of {width:.2g}."):
-            models[label, width] = _model(plan, plan.filtered(sample[label], width, "cpu"))
+            images = plan.filtered(sample[label], width, "cpu")
+            models[label, width] = model = _model(plan, images)
+            found[2] = model.floor
+            for rows in scenes:
+                if len(scenes) > 1:
+                    model = model.adapted(ErrorTerms.of(images[rows[:1]], *plan.lesion.masks))
+                found[:2, rows] = model.interval(curves[rows, index, 0])[1:]
+        uncertainties[label, width] = dict(zip(_UNCERTAINTY_COLUMNS, found, strict=True))
     progress(_TASK, len(plan.variants), len(plan.variants))
     if "source" in frames and independent:
         frames = frames.assign(realization=np.arange(len(frames)))
-    elif "source" in frames and (model := models.get((REFERENCE, 0.0))):
+    elif "source" in frames and (plain := models.get((REFERENCE, 0.0))):
         scores = curves[:, plan.variants.index((REFERENCE, 0.0)), 0]
-        found = _realizations(
-            plan, frames["realization"], prints, scores, model, independent is None
+        sources, may_split = frames["realization"], independent is None
+        frames = frames.assign(
+            realization=_realizations(plan, sources, prints, scores, plain, may_split)
         )
-        frames = frames.assign(realization=found)
 
     parts = []
     for index, (label, width) in enumerate(plan.variants):
         columns: dict[str, Any] = dict(zip(CURVE_COLUMNS, curves[:, index].T, strict=True))
-        columns |= _uncertainty(columns["gcnr"], models.get((label, width)))
+        columns |= uncertainties[label, width]
         columns["region_pixels"] = min(plan.lesion.pair.sizes)
         if not width:
             measured = verdicts[:, list(plan.methods).index(label)]
             columns |= dict(zip(VERDICT_COLUMNS, measured.T, strict=True))
         if not width and label != REFERENCE and frames["realization"].nunique() == 1:
-            with noting(notes, f"{label} has no verdict."):
-                ends = columns["advantage"] + _verdict_margins(plan, sample, label)[:, None]
-                columns["advantage_low"], columns["advantage_high"] = ends
+            ends = np.tile(columns["advantage"], (2, 1))
+            for rows in scenes:
+                margins = np.full(2, np.nan)
+                with noting(notes, f"{label} has no verdict."):
+                    pair = sample[label][rows[0]], sample[REFERENCE][rows[0]]
+                    margins = _verdict_margins(plan, *pair)
+                ends[:, rows] += margins[:, None]
+            columns["advantage_low"], columns["advantage_high"] = ends
         parts.append(frames.assign(**_identity(plan, label), lowpass_wavelengths=width, **columns))
     table = pd.concat(parts).rename_axis("order").sort_values("order", kind="stable")
     measures = [name for part in parts for name in part.loc[:, "lowpass_wavelengths":]]
@@ -96,9 +112,11 @@ def _realizations(
     return np.unique(first_alike(prints[leaders], region, model)[members], return_inverse=True)[1]
 
 
-def _uncertainty(scores: np.ndarray, model: SamplingModel | None) -> dict[str, Any]:
-    values = (*model.interval(scores)[1:], model.floor) if model else [np.nan] * 3
-    return dict(zip(("gcnr_low", "gcnr_high", "floor"), values, strict=True))
+def _scenes(frames: pd.DataFrame) -> list[np.ndarray]:
+    """The rows that show the same lesion. The first of each is in the first piece."""
+    if "contrast_db" not in frames:
+        return [np.arange(len(frames))]
+    return list(frames.groupby("contrast_db").indices.values())
 
 
 def _identity(plan: Plan, label: str) -> dict[str, Any]:
@@ -116,12 +134,12 @@ def _model(plan: Plan, images: np.ndarray) -> SamplingModel:
     return sampling_model(images, lesion.grid, *lesion.masks, speckle=speckle, bins=plan.bins)
 
 
-def _verdict_margins(plan: Plan, sample: Images, label: str) -> np.ndarray:
+def _verdict_margins(plan: Plan, image: np.ndarray, das_image: np.ndarray) -> np.ndarray:
     """From one image's verdict to the two ends of its interval."""
-    reference = Reference(sample[REFERENCE][0], plan.lesion.speckle, Cpu())
-    matched = reference.match(reference.measure(sample[label][0]))
+    reference = Reference(das_image, plan.lesion.speckle, Cpu())
+    matched = reference.match(reference.measure(image))
     own, das = matched.method.image[None], matched.das.image[None]
-    intervals = (_model(plan, image).interval(plan.gcnr(image[0], "cpu")) for image in (own, das))
+    intervals = (_model(plan, each).interval(plan.gcnr(each[0], "cpu")) for each in (own, das))
     correlation = score_correlation(own, das, *plan.lesion.masks, matched.das.widths)
     first, second = intervals
     interval = difference_interval(first, second, correlation, least=plan.lesion.pair.granularity)

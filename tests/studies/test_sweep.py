@@ -10,7 +10,7 @@ from scipy.ndimage import gaussian_filter
 
 import ldgpu
 from ldgpu.beamforming.focusing import Focuser
-from ldgpu.studies.checkpoints import fingerprint
+from ldgpu.studies.fingerprints import fingerprint
 
 PROBE = ldgpu.Probe.linear(44, 0.3e-3, 5e6)
 PHANTOM = ldgpu.LesionPhantom(-9, size=(9e-3, 0, 9e-3), center=(0, 0, 8e-3), density=6)
@@ -142,6 +142,8 @@ def test_an_interrupted_sweep_resumes_where_it_stopped(table, tmp_path):
     for name, value in {"seed": 1, "lowpass": [0.6], "f_number": 2, "bins": 8}.items():
         with pytest.raises(ldgpu.InputError, match=f"other parameters: {name}"):
             run(**SMALL | {name: value})
+    with pytest.raises(ldgpu.InputError, match="too small"):
+        run(**SMALL, speckle="disc:3mm,8mm,0.3mm", overwrite=True)
     assert len(list(tmp_path.glob("piece-*"))) == 3
     run(**SMALL | {"realizations": 1}, overwrite=True)
     assert len(list(tmp_path.glob("piece-*"))) == 1
@@ -159,6 +161,38 @@ def test_changed_samples_or_changed_code_are_other_parameters(data):
     nested = [eval("lambda y, w: sum(k * y for k in [1] if GAIN)", {"GAIN": g}) for g in (1, 2)]
     assert fingerprint(nested[0]) != fingerprint(nested[1])
     assert fingerprint(lambda y, w: y.max()) != fingerprint(lambda y, w: y.min())
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "@numba.njit\ndef power(x): return x**P\ndef f(y, w): return power(y)",
+        "@functools.cache\ndef power(): return P\ndef f(y, w): return y**power()",
+        "@dataclasses.dataclass\nclass M:\n  def __call__(self, y, w): return y**P\nf = M()",
+        "class A:\n  def g(s): return P\nclass M(A):\n  def __call__(s, y, w): s.g()\nf = M()",
+        "class M:\n  @property\n  def g(s): return P\ndef f(y, w): return y**M().g",
+        "class M:\n  @staticmethod\n  def g(y, w): return y**P\nf = lambda y, w: M.g(y, w)",
+        "class M: pass\nm = M()\nm.g = P\ndef f(y, w): return y**m.g",
+    ],
+)
+def test_code_that_a_method_reaches_is_among_its_parameters(source):
+    def of(power):
+        names = {"__name__": "__main__"}
+        exec("import dataclasses, functools, numba\n" + source.replace("P", power), names)
+        return fingerprint(names["f"])
+
+    assert of("2") == of("2") != of("3")
+
+
+def test_a_contrasts_intervals_do_not_depend_on_the_order_or_presence_of_others():
+    def at_six(contrasts):
+        table = ldgpu.sweep(PHANTOM, "cf", contrasts_db=contrasts, **SMALL | {"realizations": 1})
+        ends = ["gcnr_low", "gcnr_high", "advantage_low", "advantage_high"]
+        return table.query("contrast_db == -6")[ends].to_numpy()
+
+    alone, first, last = map(at_six, ([-6], [-6, -20], [-20, -6]))
+    np.testing.assert_allclose(first, last, atol=1e-4)
+    np.testing.assert_allclose(first[:, 2:], alone[:, 2:], atol=1e-4)
 
 
 @pytest.mark.parametrize(
