@@ -14,7 +14,7 @@ from ldgpu.core.lazy import LazyFrames
 from ldgpu.core.probe import Probe
 from ldgpu.core.transmits import Transmits
 
-Selection: TypeAlias = int | slice | Sequence[int] | np.ndarray
+Selection: TypeAlias = int | slice | Sequence[int] | np.ndarray | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,11 +134,9 @@ class ChannelData:
         """At the centre frequency, in metres."""
         return self.sound_speed / self.probe.frequency
 
-    def select(
-        self, *, frames: Selection = slice(None), transmits: Selection = slice(None)
-    ) -> Self:
-        """Some of the frames and transmits, by zero-based index. Lazy samples stay lazy."""
-        source = self.samples
+    def select(self, *, frames: Selection = None, transmits: Selection = None) -> Self:
+        """Some frames and transmits, by zero-based index; None is all. Lazy samples stay lazy."""
+        source, frames = self.samples, slice(None) if frames is None else frames
         kept = _indices("frame", frames, self.shape[0])
         shots = _indices("transmit", transmits, self.shape[1])
         every_shot = np.array_equal(shots, np.arange(self.shape[1]))
@@ -182,12 +180,17 @@ def _turned(phasors: np.ndarray, samples: Array) -> Array:
 
 
 def _indices(name: str, selection: Selection, count: int) -> np.ndarray:
+    if selection is None:
+        return np.arange(count)
+    refusal = InputError(f"The {name}s are 0 to {count - 1}, so {selection!r} is none.")
     try:
         indices = np.atleast_1d(
             np.arange(count)[list(selection) if isinstance(selection, tuple) else selection]
         )
-    except IndexError as error:
-        raise InputError(f"The {name}s are 0 to {count - 1}, so {selection} is none.") from error
+    except (IndexError, TypeError, ValueError) as error:
+        raise refusal from error
+    if indices.ndim > 1:
+        raise refusal
     if not len(indices):
         raise InputError(f"The selection holds none of the {count} {name}s.")
     return indices

@@ -78,6 +78,13 @@ def flag(name: str, value: Any) -> bool:
     return bool(value)
 
 
+def text(name: str, value: Any) -> str:
+    """`value`, which must be a string."""
+    if not isinstance(value, str):
+        raise InputError(f"{name} must be a string, not {value!r:.60}.")
+    return value
+
+
 def one_of(name: str, value: Any, choices: Collection[str]) -> str:
     """`value`, which must be one of `choices`. The error suggests the nearest."""
     if isinstance(value, str) and value in choices:

@@ -8,6 +8,9 @@ import numpy as np
 from ldgpu.core import checks
 from ldgpu.core.errors import InputError
 
+SAME_PLACE = 1e-7
+"""Metres by which pixel positions in single precision may miss their grid."""
+
 
 @dataclass(frozen=True, eq=False)
 class Grid:
@@ -89,6 +92,12 @@ class SectorGrid:
 
 
 AnyGrid: TypeAlias = Grid | SectorGrid
+
+
+def same_grid(one: AnyGrid, other: AnyGrid) -> bool:
+    """Whether each pixel of one grid lies where the other's does."""
+    pairs = zip(one.points(), other.points(), strict=True)
+    return one.shape == other.shape and all(np.abs(a - b).max() < SAME_PLACE for a, b in pairs)
 
 
 def _axis(name: str, values: Any) -> np.ndarray:
