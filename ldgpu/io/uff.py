@@ -7,7 +7,7 @@ import numpy as np
 
 from ldgpu.core.channel_data import ChannelData
 from ldgpu.core.errors import InputError
-from ldgpu.core.grid import AnyGrid, Grid, SectorGrid
+from ldgpu.core.grid import SAME_PLACE, AnyGrid, Grid, SectorGrid, same_grid
 from ldgpu.core.images import Images
 from ldgpu.core.lazy import LazyFrames
 from ldgpu.core.probe import Probe
@@ -17,9 +17,6 @@ from ldgpu.io.probes import as_rows, probe_at, regular_probe
 from ldgpu.io.signals import as_radio_frequency
 from ldgpu.io.tree import Node
 from ldgpu.io.uff_waves import members, read_point, read_sequence
-
-_SAME_PLACE = 1e-7
-"""Metres by which pixel positions in single precision may miss their grid."""
 
 
 def _objects(root: Node, kind: str) -> dict[str, Node]:
@@ -96,7 +93,7 @@ def read_images(root: Node, name: str | None = None) -> Images | None:
     scans = {label: _read_scan(group["scan"]) for label, group in groups.items()}
     grid = next(iter(scans.values()))[0]
     for label, (other, _) in scans.items():
-        if not all(map(np.array_equal, other.points(), grid.points())):
+        if not same_grid(other, grid):
             raise InputError(
                 f"Its images {next(iter(scans))} and {label} have different grids. Choose one "
                 "with --name (name= in Python)."
@@ -140,7 +137,7 @@ def _read_scan(scan: Node) -> tuple[AnyGrid, str]:
     if len(listed[0]) == len(listed[1]) == grid.shape[0] * grid.shape[1]:
         points = np.array(np.broadcast_arrays(*grid.points()))
         for pixel_axis, ordered in (("x*z", points.swapaxes(1, 2)), ("z*x", points)):
-            if np.abs(ordered.reshape(2, -1) - listed).max() < _SAME_PLACE:
+            if np.abs(ordered.reshape(2, -1) - listed).max() < SAME_PLACE:
                 return grid, pixel_axis
     raise InputError(f"The pixels of {scan.path} lie on no rectangular grid and on no sector.")
 
@@ -148,7 +145,7 @@ def _read_scan(scan: Node) -> tuple[AnyGrid, str]:
 def _sector(scan: Node) -> SectorGrid:
     origin = scan.get("origin") or scan.get("apex")
     apexes = np.array([read_point(point) for point in members(origin)] if origin else [[0, 0, 0]])
-    if np.ptp(apexes, axis=0).max() < _SAME_PLACE:
+    if np.ptp(apexes, axis=0).max() < SAME_PLACE:
         return SectorGrid(scan.vector("azimuth_axis"), scan.vector("depth_axis"), apexes[0])
     # Lines that start on the face of a convex probe meet at its centre of curvature.
     angles, starts = scan.vector("azimuth_axis"), apexes[:, ::2]
@@ -157,6 +154,6 @@ def _sector(scan: Node) -> SectorGrid:
         turns = directions - directions.mean(axis=0)
         radius = (turns * starts).sum() / (turns**2).sum()
         centres = starts - radius * directions
-        if np.ptp(centres, axis=0).max() < _SAME_PLACE:
+        if np.ptp(centres, axis=0).max() < SAME_PLACE:
             return SectorGrid(angles, radius + scan.vector("depth_axis"), centres.mean(axis=0))
     raise InputError(f"The lines of {scan.path} do not meet in one apex.")

@@ -22,7 +22,9 @@ from ldgpu.core.transmits import (
 from ldgpu.io.corrections import as_element_delays, refracted
 from ldgpu.io.tree import Node
 
-_PLANE, _SPHERICAL = 0, 1
+PLANE, SPHERICAL = 0, 1
+"""The values of a wave's wavefront."""
+
 _DEFAULT_SPEED = 1540.0
 _BOUNDARIES = (-1e-9, -ON_THE_FACE, -1e-3, -np.inf)
 """The z below which a writer may have taken a source to diverge: USTB's 0, less rounding or less
@@ -71,14 +73,16 @@ def read_sequence(
             f"The waves hold USTB's default sound speed. The channel data's {sound_speed:g} m/s "
             "was used for them too.",
         )
-    amplitudes = _amplitudes(waves, probe)
-    if amplitudes.all() and (walking := _walking_apertures(waves, probe)) is not None:
+    stated = [_stated_amplitudes(wave, probe) for wave in waves]
+    amplitudes = np.array([np.ones(len(probe)) if row is None else row for row in stated], float)
+    is_open = all(row is None for row in stated)
+    if is_open and (walking := _walking_apertures(waves, probe)) is not None:
         amplitudes = walking
         notes += (
             "The foci move along the probe, but no apertures are stated. Each beam was taken to "
             f"leave from under its focus, at f/{_ASSUMED_F_NUMBER:g}.",
         )
-    elif amplitudes.all() and _origins_move(waves):
+    elif is_open and _origins_move(waves):
         notes += ("The beams' origins move, but no apertures are stated. All elements were used.",)
     if len({wave.kind for wave in waves}) == len(set(speeds)) == 1:
         transmits = refracted(_transmits(waves, amplitudes), probe, speeds[0], sound_speed)
@@ -89,12 +93,12 @@ def read_sequence(
 
 
 def _read_wave(node: Node, probe: Probe) -> _Wave:
-    wavefront, point = node.number("wavefront", _SPHERICAL), node["source"]
-    if wavefront not in (_PLANE, _SPHERICAL):
+    wavefront, point = node.number("wavefront", SPHERICAL), node["source"]
+    if wavefront not in (PLANE, SPHERICAL):
         raise InputError(f"{node.path} is photoacoustic or of an unknown kind, not a pulse-echo.")
     kind: type[Transmits]
     source: float | np.ndarray
-    if wavefront == _PLANE or np.isinf(point["distance"].values()).all():
+    if wavefront == PLANE or np.isinf(point["distance"].values()).all():
         if abs(point.number("elevation", 0.0)) > 1e-6:
             raise InputError(f"{node.path} is steered in elevation, out of the image plane.")
         kind, source = PlaneWaves, point.number("azimuth")
@@ -165,31 +169,29 @@ def _walking_apertures(waves: Sequence[_Wave], probe: Probe) -> np.ndarray | Non
     return (2 * _ASSUMED_F_NUMBER * along <= heights[:, None]).astype(float)
 
 
-def _amplitudes(waves: Sequence[_Wave], probe: Probe) -> np.ndarray:
-    """(wave, element) firing strengths: as listed, or else as a focused wave's f-number implies."""
-    amplitudes = np.ones((len(waves), len(probe)))
-    for row, wave in zip(amplitudes, waves, strict=True):
-        if wave.kind is SyntheticAperture or not (settings := wave.node.get("apodization")):
-            continue
-        if "apodization_vector" in settings and settings["apodization_vector"].values().size:
-            if len(listed := settings.vector("apodization_vector")) != len(probe):
-                raise InputError(f"{settings.path} lists {len(listed)} of {len(probe)} elements.")
-            row[:] = listed
-        elif wave.kind is VirtualSources and settings.number("window", 0) in _SHAPED_WINDOWS:
-            row[:] = _within_f_number(wave, settings, probe)
-    return amplitudes
+def _stated_amplitudes(wave: _Wave, probe: Probe) -> np.ndarray | None:
+    """The elements' firing strengths: as listed, or else as a focused wave's f-number implies."""
+    if wave.kind is SyntheticAperture or not (settings := wave.node.get("apodization")):
+        return None
+    if "apodization_vector" in settings and settings["apodization_vector"].values().size:
+        if len(listed := settings.vector("apodization_vector")) != len(probe):
+            raise InputError(f"{settings.path} lists {len(listed)} of {len(probe)} elements.")
+        return listed
+    if wave.kind is VirtualSources and settings.number("window", 0) in _SHAPED_WINDOWS:
+        return _within_f_number(wave, settings, probe)
+    return None
 
 
-def _within_f_number(wave: _Wave, settings: Node, probe: Probe) -> np.ndarray:
-    """Which elements fire. Where the file leaves that open, all of them."""
+def _within_f_number(wave: _Wave, settings: Node, probe: Probe) -> np.ndarray | None:
+    """Which elements fire, unless the file leaves that open."""
     f_number = settings.vector("f_number")[0] if "f_number" in settings else 1.0
     origin = _origin(wave)
     offsets = np.asarray(wave.source) - probe.positions
     nearest = int(np.linalg.norm(offsets, axis=1).argmin())
     if not origin.any():  # USTB's default. A beam along an element's normal starts from there.
         if nearest in (0, len(probe) - 1) and abs(offsets[nearest, 0]) > probe.pitch:
-            return np.ones(len(probe))
+            return None
         origin = probe.positions[nearest]
     width = np.linalg.norm(wave.source - origin)
     fires = 2 * f_number * np.linalg.norm(probe.positions - origin, axis=1) <= width
-    return fires if offsets[nearest, 2] > 0 and fires.sum() > 2 else np.ones(len(probe))
+    return fires if offsets[nearest, 2] > 0 and fires.sum() > 2 else None

@@ -15,9 +15,9 @@ from ldgpu.core.lazy import LazyFrames
 from ldgpu.core.probe import Probe
 from ldgpu.core.progress import Progress
 from ldgpu.io.interrupts import interrupt_afterwards
+from ldgpu.io.uff_waves import PLANE, SPHERICAL
 from ldgpu.io.writing import append_frames, dataset_name, each_frame, json_text
 
-_PLANE, _SPHERICAL = 0, 1
 _FLAT_ENOUGH = 1e-3
 """A wave that departs from a plane by less than this many wavelengths, across the probe, is one.
 
@@ -98,9 +98,7 @@ def _write_sequence(parent: h5py.Group, data: ChannelData, initial_time: float) 
     for index, (distance, azimuth) in enumerate(sources):
         name = f"sequence_{index + 1:04d}"
         wave = sequence if count == 1 else _object(sequence, name, "uff.wave")
-        kind = wave.create_dataset(
-            "wavefront", data=[[_PLANE if distance == np.inf else _SPHERICAL]]
-        )
+        kind = wave.create_dataset("wavefront", data=[[PLANE if distance == np.inf else SPHERICAL]])
         kind.attrs.update({"class": "uff.wavefront", "name": "wavefront"})
         _write_point(wave, "source", distance, azimuth)
         _write_point(wave, "origin", np.hypot(*origins[index]), np.arctan2(*origins[index]))

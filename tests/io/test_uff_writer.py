@@ -99,3 +99,15 @@ def test_images_keep_each_value_at_its_position(tmp_path, grid):
     ours = read_images(tmp_path / "a.uff")
     assert ours["a/b"] == pytest.approx(np.repeat(batch["a/b"], 2, axis=0))
     assert (type(ours.grid), ours.display("a/b")) == (type(grid), "linear")
+
+
+@pytest.mark.parametrize("apodization", [None, np.hamming(24)])
+def test_stated_apertures_are_kept_where_the_foci_sweep_the_probe(tmp_path, apodization):
+    foci = VirtualSources([(x, 5e-3) for x in np.linspace(-2e-3, 2e-3, 9)], apodization=apodization)
+    save(
+        tmp_path / "a.uff",
+        ChannelData(np.ones((1, 9, 24, 20)), FLAT, foci, sampling_frequency=RATE),
+    )
+    data = load(tmp_path / "a.uff")
+    np.testing.assert_array_equal(data.transmits.amplitudes(FLAT), foci.amplitudes(FLAT))
+    assert not data.notes
