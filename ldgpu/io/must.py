@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ldgpu.core.channel_data import ChannelData
-from ldgpu.core.errors import InputError
+from ldgpu.core.errors import InputError, UndescribedError
 from ldgpu.core.lazy import LazyFrames
 from ldgpu.core.probe import Probe
 from ldgpu.core.transmits import ElementDelays, PlaneWaves
@@ -20,15 +20,20 @@ from ldgpu.io.probes import as_rows, regular_probe
 from ldgpu.io.tree import Group, Node
 
 _DELAY_NAMES = ("txdelay", "txdelays", "txdel")
+_SHARED_FIELDS = ("fs", "fc", "c", "pitch", "radius")
 _FEWEST_SAMPLES = 16
 
 
 @dataclass(frozen=True)
 class Recording:
-    """Samples (an array, or a cell of one per transmit), and a struct (or one per transmit)."""
+    """Samples (an array, or a cell of one per transmit), and a struct (or one per transmit).
+
+    `start` is a variable t0 that lies beside them.
+    """
 
     samples: Node
     structs: list[Node]
+    start: Node | None
 
 
 def find_channel_data(root: Node) -> dict[str, Recording]:
@@ -57,12 +62,13 @@ def _recordings(variables: list[Node]) -> dict[str, Recording]:
         alike = [name for name in fitting if _suffix(name) == _suffix(node.path)]  # RF2, param2
         for name in (chosen := alike or fitting):
             label = node.path if len(chosen) == 1 else f"{node.path}+{name}"
-            recordings[label] = Recording(node, structs[name])
+            recordings[label] = Recording(node, structs[name], _beside(variables, "t0"))
     return recordings
 
 
-def _holds_delays(node: Node) -> bool:
-    return node.path.rpartition("/")[2].lower() in _DELAY_NAMES
+def _beside(variables: list[Node], *names: str) -> Node | None:
+    """The first variable with one of these names, in any case."""
+    return next((node for node in variables if node.path.rpartition("/")[2].lower() in names), None)
 
 
 def _suffix(name: str) -> str:
@@ -74,8 +80,8 @@ def _entries(node: Node) -> list[Node]:
 
 
 def _structs(node: Node, variables: list[Node]) -> list[Node]:
-    """`node`'s structs with lower-case fields, since MUST ignores case. Delays may lie beside."""
-    beside = next((other for other in variables if _holds_delays(other)), None)
+    """`node`'s structs with lower-case fields, since MUST ignores case. Some may lie beside."""
+    beside = _beside(variables, *_DELAY_NAMES)
     structs: list[Node] = []
     for entry in _entries(node):
         if not {"fs", "pitch"} <= {name.lower() for name in entry.names()}:
@@ -84,8 +90,15 @@ def _structs(node: Node, variables: list[Node]) -> list[Node]:
         # A loop over transmits leaves only its last delays in the struct.
         if beside and entry is node and ("txdelay" not in fields or _is_table(beside)):
             fields["txdelay"] = beside
+        for name in {"c", "fc"} - fields.keys():
+            if (other := _beside(variables, name)) and _is_number(other):
+                fields[name] = other
         structs.append(Group(entry.path, fields))
     return structs
+
+
+def _is_number(node: Node) -> bool:
+    return (array := node.stored()) is not None and array.shape == (1, 1)
 
 
 def _is_table(node: Node) -> bool:
@@ -95,7 +108,7 @@ def _is_table(node: Node) -> bool:
 
 def _fits(node: Node, struct: Node) -> bool:
     array = _entries(node)[0].stored()
-    if array is None or not 2 <= array.ndim <= 4 or _holds_delays(node):
+    if array is None or not 2 <= array.ndim <= 4 or _beside([node], *_DELAY_NAMES):
         return False
     length, elements = array.shape[:2]
     if length < _FEWEST_SAMPLES or elements < 2 or elements != struct.number("nelements", elements):
@@ -109,27 +122,50 @@ def _fits(node: Node, struct: Node) -> bool:
 def read_channel_data(recording: Recording) -> ChannelData:
     """One array, with its frames left on the disk."""
     struct, cells = recording.structs[0], _entries(recording.samples)
+    _check_structs(recording.structs)
     probe = _read_probe(struct, cells[0].array().shape[1])
     transmits = _read_transmits(recording.structs, len(probe))
     count = transmits.count(probe)
     samples, notes = _read_samples(recording.samples, count)
     if samples.dtype.kind == "c" and probe.center_frequency is None:
         raise InputError(f"The samples are IQ, but {struct.path}/fc is missing.")
-    if "rxdelay" in struct and struct["rxdelay"].values().any():
-        raise InputError(f"{struct.path}/RXdelay is not zero. ldgpu needs undelayed channels.")
     if "c" not in struct:
         notes += ("No sound speed is stated. MUST's 1540 m/s is assumed.",)
-    starts = [each.vector("t0") if "t0" in each else [0.0] for each in recording.structs]
     data = ChannelData(
         samples,
         probe,
         transmits,
         sampling_frequency=struct.positive("fs"),
-        start_time=np.concatenate(starts),
+        start_time=_start_times(recording, count),
         sound_speed=struct.positive("c", 1540.0),
         notes=notes,
     )
     return data.delayed(-first_firing(data)) if isinstance(transmits, PlaneWaves) else data
+
+
+def _check_structs(structs: list[Node]) -> None:
+    for struct in structs:
+        if "rxdelay" in struct and struct["rxdelay"].values().any():
+            raise InputError(f"{struct.path}/RXdelay is not zero. ldgpu needs undelayed channels.")
+    for name in _SHARED_FIELDS:
+        values = [each[name].values().tobytes() if name in each else None for each in structs]
+        for struct, value in zip(structs, values, strict=True):
+            if value != values[0]:
+                raise InputError(
+                    f"{structs[0].path} and {struct.path} differ in {name}, which the transmits "
+                    "of one acquisition must share. Save them as separate variables."
+                )
+
+
+def _start_times(recording: Recording, transmits: int) -> np.ndarray:
+    """The structs' t0, or the one beside them if they have none, or a loop left only its last."""
+    structs = recording.structs
+    own = np.concatenate([each.vector("t0") if "t0" in each else [0.0] for each in structs])
+    if recording.start is None:
+        return own
+    beside = np.concatenate([entry.values().ravel() for entry in _entries(recording.start)])
+    is_stated = any("t0" in each for each in structs)
+    return beside if not is_stated or len(own) < len(beside) == transmits else own
 
 
 def _read_probe(struct: Node, elements: int) -> Probe:
@@ -148,14 +184,14 @@ def _read_probe(struct: Node, elements: int) -> Probe:
 
 def _read_transmits(structs: list[Node], elements: int) -> PlaneWaves | ElementDelays:
     apodization = None
-    if "txapodization" in structs[0]:
+    if any("txapodization" in struct for struct in structs):
         apodization = _table(structs, "txapodization", elements)
     if "txdelay" in structs[0]:
         delays = _table(structs, "txdelay", elements)
         if "txangle" not in structs[0] or len(delays) > 1 or len(structs[0].vector("txangle")) == 1:
             return ElementDelays(delays, apodization=apodization)
     if "txangle" not in structs[0]:
-        raise InputError(
+        raise UndescribedError(
             f"{structs[0].path} has neither TXdelay nor TXangle, so how the probe fired is "
             "unknown. Add one, or read the file with a --description."
         )

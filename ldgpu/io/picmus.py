@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ldgpu.core.channel_data import ChannelData
-from ldgpu.core.errors import InputError
+from ldgpu.core.errors import InputError, UndescribedError
 from ldgpu.core.grid import Grid
 from ldgpu.core.images import Images
 from ldgpu.core.lazy import LazyFrames
@@ -38,7 +38,7 @@ def find_channel_data(root: Node) -> dict[str, Node]:
 def read_channel_data(group: Node) -> ChannelData:
     """One dataset, with its frames left on the disk."""
     if _flag(group, "subtype", _PLANE_WAVES, "CPW") is False:
-        raise InputError("Its transmits are not plane waves. Read it with a --description.")
+        raise UndescribedError("Its transmits are not plane waves. Read it with a --description.")
     stored, carrier = group["data/real"].array(), group.stated("modulation_frequency")
     axes = last_axes(stored, CHANNEL_AXES)
     # The imaginary part is there for RF too, as zeros.

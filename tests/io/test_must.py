@@ -95,3 +95,20 @@ def test_names_are_free_and_numbered_ones_pair_up(reread):
 def test_missing_transmits_and_wrong_units_are_refused(reread, change, message):
     with pytest.raises(InputError, match=message):
         reread(must_variables(**change))
+
+
+def test_the_start_and_the_sound_speed_may_lie_beside_the_struct(reread):
+    assert_in_focus(reread(must_variables(t0=None, c=None) | {"t0": START, "c": scenes.SPEED}))
+    starts = START + np.array([2e-6, 1e-6, 0])  # a loop leaves the last in the struct
+    assert reread(must_variables() | {"t0": starts}).start_times == pytest.approx(starts)
+    assert reread(must_variables() | {"t0": 0.0}).start_time == START
+
+
+@pytest.mark.parametrize("name", ["fs", "fc", "c", "pitch"])
+def test_the_structs_of_one_acquisition_must_agree(reread, name):
+    variables = must_variables()
+    structs = [variables["param"] | {"TXdelay": row} for row in variables["param"]["TXdelay"]]
+    assert reread(variables | {"param": structs}).shape[1] == 3
+    structs[2][name] *= 1.1
+    with pytest.raises(InputError, match=f"param/1 and param/3 differ in {name}"):
+        reread(variables | {"param": structs})
