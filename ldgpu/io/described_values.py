@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import Any
+from itertools import pairwise
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -18,31 +19,53 @@ _VARIABLE = re.compile(r"(-?)(.+?)(?:\[(:\s*,\s*)?(\d+)\])?(\.T)?(?:\s+in\s+(\S+
 _PLACEHOLDER = re.compile(r"\{(frame|transmit)\}")
 _STARTS_AS_NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?\.?\d")
 
+_Match: TypeAlias = tuple[dict[str, int], Node | None]
+
 
 def find_variables(root: Node, pattern: str) -> dict[tuple[int, int], Node]:
     """The variables that a name stands for, by their (frame, transmit) numbers, in that order.
 
     ``{frame}`` and ``{transmit}`` in the name each match any whole number.
     """
-    found: list[tuple[dict[str, int], Node]] = [({}, root)]
+    found = {key: node for key, node in _matches(root, pattern).items() if node}
+    if not found or root in found.values():
+        nearest = get_close_matches(pattern, [node.path for node in root.variables()], n=1)
+        hint = f"Did you mean {nearest[0]!r}?" if nearest else "`ldgpu info` lists its arrays."
+        raise InputError(f"It has no variable {pattern!r}. {hint}")
+    return found
+
+
+def skips_transmits(root: Node, pattern: str) -> bool:
+    """Whether a name's ``{transmit}`` numbers step unevenly, or one leads to nothing."""
+    matches = _matches(root, pattern)
+    numbers = {transmit for (_, transmit), node in matches.items() if node}
+    steps = {later - earlier for earlier, later in pairwise(sorted(numbers))}
+    return len(steps) > 1 or any(transmit not in numbers for _, transmit in matches)
+
+
+def _matches(root: Node, pattern: str) -> dict[tuple[int, int], Node | None]:
+    """As `find_variables`, with None for an empty cell, or a group that lacks the variable."""
+    found: list[_Match] = [({}, root)]
     separators = r"[/.]" if root.is_matlab else "/"
     for part in filter(None, re.split(separators, pattern.strip())):
         found = [match for numbers, node in found for match in _children(node, part, numbers)]
-    if not found or found[0][1] is root:
-        nearest = get_close_matches(pattern, [node.path for node in root.walk()], n=1)
-        hint = f"Did you mean {nearest[0]!r}?" if nearest else "`ldgpu info` lists its arrays."
-        raise InputError(f"It has no variable {pattern!r}. {hint}")
     keyed = {(at.get("frame", 0), at.get("transmit", 0)): node for at, node in found}
     return dict(sorted(keyed.items(), key=lambda item: item[0]))
 
 
-def _children(node: Node, part: str, numbers: dict[str, int]) -> list[tuple[dict[str, int], Node]]:
+def _children(node: Node | None, part: str, numbers: dict[str, int]) -> list[_Match]:
     if not (placeholders := _PLACEHOLDER.findall(part)):
-        return [(numbers, child)] if (child := node.get(part)) else []
+        return [(numbers, node and (node.get(part) or node.numeric_attributes().get(part)))]
+    if node is None:
+        return []
     expression = r"(\d+)".join(map(re.escape, _PLACEHOLDER.split(part)[::2]))
-    matches = filter(None, (re.fullmatch(expression, name) for name in node.names()))
+    names = [str(index + 1) for index in range(node.cell_count())] or node.names()
+    matches = filter(None, (re.fullmatch(expression, name) for name in names))
     return [
-        (numbers | dict(zip(placeholders, map(int, match.groups()), strict=True)), node[match[0]])
+        (
+            numbers | dict(zip(placeholders, map(int, match.groups()), strict=True)),
+            node.get(match[0]),
+        )
         for match in matches
     ]
 
@@ -78,6 +101,10 @@ class Items:
         if value is None or (isinstance(value, str) and value.strip() in ("", "?")):
             raise InputError(f"The description must give {self.label(key)}.")
         return value
+
+    def is_range(self, key: str) -> bool:
+        """Whether an item is written "a to b", and so has as many values as are asked for."""
+        return " to " in str(self.table.get(key))
 
     def choice(self, key: str, choices: tuple[str, ...]) -> str:
         """One of a few words."""
@@ -136,7 +163,9 @@ class Items:
         tables = [node.values() for node in find_variables(self.root, name).values()]
         values = tables[0] if len(tables) == 1 else np.array([table.ravel() for table in tables])
         if index is not None:
-            lines = np.atleast_2d(values).T if is_column else np.atleast_2d(values)
+            # MATLAB has no 1-D arrays, so there a single row is a list.
+            is_list = values.ndim < 2 or (self.root.is_matlab and values.shape[:-1] == (1,))
+            lines = values.ravel() if is_list else values.T if is_column else values
             if int(index) >= len(lines):
                 raise InputError(f"{name} has shape {values.shape}, and so no index {index}.")
             values = lines[int(index)]

@@ -44,7 +44,7 @@ lag = "?"  # from the firing to the pulse's peak, or 0 if start_time allows for 
 def list_arrays(root: Node) -> list[dict[str, Any]]:
     """The name, shape and type of each array, with its values if it has few, or its problem."""
     arrays: list[dict[str, Any]] = []
-    for node in root.walk(lambda node: sorted(node.names()) != ["imag", "real"]):
+    for node in root.variables(lambda node: sorted(node.names()) != ["imag", "real"]):
         try:
             if (array := node.stored()) is None:
                 continue

@@ -24,7 +24,7 @@ from ldgpu.core.transmits import (
 )
 from ldgpu.io import limits
 from ldgpu.io.corrections import first_firing
-from ldgpu.io.described_values import Items, find_variables
+from ldgpu.io.described_values import Items, find_variables, skips_transmits
 from ldgpu.io.frames import CHANNEL_AXES, arranged, element_indices, scattered, stacked
 from ldgpu.io.outputs import AnyPath
 from ldgpu.io.probes import probe_at, regular_probe
@@ -63,6 +63,7 @@ def read_described(root: Node, description: Mapping[str, Any]) -> ChannelData:
     items = Items(description, root)
     firing = _transmit_items(items)
     geometry = items.section("probe", _PROBE_KEYS)
+    pulse = items.section("pulse", ("lag", *_RESPONSES))
     samples = _read_samples(items, _known_lengths(items, geometry, firing))
     probe = _read_probe(geometry, samples.shape[2])
     if "receive_elements" in items:
@@ -83,11 +84,12 @@ def read_described(root: Node, description: Mapping[str, Any]) -> ChannelData:
         start_time=items.vector("start_time", "time"),
         sound_speed=items.positive("sound_speed", "speed"),
         demodulation_frequency=carrier,
+        notes=_gap_notes(items, firing, pulse),
     )
     clock_matters = is_iq and np.ptp(data.start_times) > 0
     if clock_matters and items.choice("carrier_zero", _CARRIER_ZEROS) == "first_sample":
         data = replace(data, start_time=0.0).delayed(-data.start_times)
-    lag = _pulse_lag(items.section("pulse", ("lag", *_RESPONSES)), rate, data.shape[1])
+    lag = _pulse_lag(pulse, rate, data.shape[1])
     return data.delayed(lag - _time_zero(firing, data))
 
 
@@ -101,8 +103,8 @@ def _known_lengths(items: Items, geometry: Items, firing: Items) -> dict[str, in
     """How many channels and transmits there are, so far as the description alone says."""
     lengths = {"iq": 2}
     if "receive_elements" in items:
-        lengths["element"] = np.atleast_2d(items.array("receive_elements")).shape[1]
-    elif "x" in geometry and " to " not in str(geometry.raw("x")):
+        lengths["element"] = _table(items, "receive_elements", None).shape[1]
+    elif "x" in geometry and not geometry.is_range("x"):
         lengths["element"] = len(geometry.vector("x", "length"))
     elif "elements" in geometry:
         lengths["element"] = _count(geometry)
@@ -110,7 +112,7 @@ def _known_lengths(items: Items, geometry: Items, firing: Items) -> dict[str, in
         lengths["transmit"] = len(firing.vector("elements"))
     elif firing.raw("kind") == "synthetic_aperture" and "elements" in geometry:
         lengths["transmit"] = _count(geometry)
-    elif "angles" in firing and " to " not in str(firing.raw("angles")):
+    elif "angles" in firing and not firing.is_range("angles"):
         lengths["transmit"] = len(firing.vector("angles", "angle"))
     return lengths
 
@@ -157,6 +159,20 @@ def _read_samples(items: Items, lengths: dict[str, int]) -> LazyFrames:
     return stacked([[parts[key] for key in keys] for keys in rows], pattern)
 
 
+def _gap_notes(items: Items, *per_transmit: Items) -> tuple[str, ...]:
+    """A range would be spread over the transmits that are left, and put each in the wrong place."""
+    if not skips_transmits(items.root, pattern := str(items.raw("samples"))):
+        return ()
+    gap = f"Some transmits of {pattern} are missing or empty"
+    for section in per_transmit:
+        if key := next(filter(section.is_range, section.table), None):
+            raise InputError(
+                f"{gap}, so {section.label(key)} cannot be a range. List a value for each "
+                "transmit that is there."
+            )
+    return (f"{gap}. Values per transmit were matched, in order, to those that are there.",)
+
+
 def _axes_of(array: StoredArray, axes: list[str], root: Node) -> list[str]:
     """MATLAB drops trailing axes of length 1."""
     were_dropped = root.is_matlab and set(axes[array.ndim :]) <= {"frame", "transmit"}
@@ -165,7 +181,7 @@ def _axes_of(array: StoredArray, axes: list[str], root: Node) -> list[str]:
 
 def _read_probe(items: Items, channels: int) -> Probe:
     count = _count(items) if "elements" in items else channels
-    if "x" in items:
+    if "x" in items or "z" in items:
         if "pitch" in items or "radius" in items:
             raise InputError("Give the probe as x and z, or as pitch and radius, not as both.")
         x = items.vector("x", "length", count)

@@ -147,12 +147,14 @@ def scattered(samples: LazyFrames, elements: np.ndarray, count: int, name: str) 
 
     Args:
         samples: (frame, transmit, channel, time).
-        elements: (transmit, channel) or (channel,) zero-based element of each channel.
+        elements: (transmit, channel) zero-based element of each channel, or one row or column.
         count: The number of elements in the probe.
         name: What the file calls `elements`.
     """
     frames, transmits, channels, length = samples.shape
     table = np.atleast_2d(element_indices(name, elements, count))
+    if table.shape == (channels, 1):
+        table = table.T
     if table.shape not in ((1, channels), (transmits, channels)):
         raise InputError(f"{name} has shape {table.shape}, not ({transmits}, {channels}).")
     if (np.diff(np.sort(table, axis=1), axis=1) == 0).any():

@@ -15,7 +15,7 @@ from ldgpu.io import limits
 from ldgpu.io.hdf5_heaps import HeapCheckingFile
 from ldgpu.io.interrupts import interrupt_afterwards
 from ldgpu.io.sources import Source
-from ldgpu.io.tree import Node, StoredArray, as_complex, complex_type, working_type
+from ldgpu.io.tree import Group, Node, StoredArray, as_complex, complex_type, working_type
 
 _MOST_SOFT_LINKS = 16
 _COMPLEX_MEMBERS = (("real", "imag"), ("r", "i"), ("re", "im"))
@@ -57,7 +57,7 @@ class Hdf5Node(Node):
     allow_external: bool
 
     def names(self) -> list[str]:
-        if count := self._cell_count():
+        if count := self.cell_count():
             return [str(number) for number in range(1, count + 1)]
         if not isinstance(self.item, h5py.Group):
             return []
@@ -66,7 +66,7 @@ class Hdf5Node(Node):
 
     def child(self, name: str) -> Node | None:
         path = self.path_to(name)
-        if count := self._cell_count():
+        if count := self.cell_count():
             if not (name.isdecimal() and 1 <= int(name) <= count):
                 return None
             self._check_contained()
@@ -78,8 +78,7 @@ class Hdf5Node(Node):
         node = replace(self, item=item, path=path)
         return None if self.is_matlab and node.attribute("MATLAB_empty") else node
 
-    def _cell_count(self) -> int:
-        """How many references a MATLAB cell array holds; 0 for anything else."""
+    def cell_count(self) -> int:
         if not (self.is_matlab and isinstance(self.item, h5py.Dataset)):
             return 0
         is_cell = h5py.check_ref_dtype(self.item.dtype) is h5py.Reference
@@ -111,6 +110,17 @@ class Hdf5Node(Node):
         dtype = self.item.attrs.get_id(name).dtype
         is_plain = dtype.kind in "biufS" or h5py.check_string_dtype(dtype)
         return self.item.attrs[name] if is_plain else None
+
+    def numeric_attributes(self) -> dict[str, Node]:
+        if self.is_matlab or isinstance(self.item, h5py.ExternalLink):
+            return {}
+        found: dict[str, Node] = {}
+        for name in self.item.attrs:
+            if (value := np.asarray(self.attribute(name))).dtype.kind in "biuf":
+                path = self.path_to(f"@{name}")
+                numbers = StoredArray.whole(path, value.shape, value.dtype, value.view)
+                found[f"@{name}"] = Group(path, numbers=numbers)
+        return found
 
     def get(self, path: str) -> Node | None:
         node: Node | None = self

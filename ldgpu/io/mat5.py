@@ -166,6 +166,10 @@ class _Matrix(Node):
     def names(self) -> list[str]:
         return list(self._children)
 
+    def cell_count(self) -> int:
+        count = math.prod(self.shape) if self.flags & 0xFF == _CELL else 0
+        return min(count, limits.MOST_ENTRIES + 1)
+
     def child(self, name: str) -> Node | None:
         return self._children.get(name)
 

@@ -100,6 +100,10 @@ class Node(ABC):
         """Of its children."""
         return []
 
+    def cell_count(self) -> int:
+        """How many entries a MATLAB cell array has, empty ones included; 0 for anything else."""
+        return 0
+
     def child(self, name: str) -> "Node | None":
         """One child, if it is there."""
         return None
@@ -108,6 +112,10 @@ class Node(ABC):
         """An HDF5 attribute, or None."""
         return None
 
+    def numeric_attributes(self) -> dict[str, "Node"]:
+        """The HDF5 attributes that hold numbers, each as an array called "@name"."""
+        return {}
+
     def identity(self) -> Hashable:
         """The same for two paths that lead to one object."""
         return self.path
@@ -115,6 +123,13 @@ class Node(ABC):
     @abstractmethod
     def stored(self) -> StoredArray | None:
         """Its numbers, or None if it is not an array of numbers."""
+
+    def variables(self, enter: Callable[["Node"], bool] = lambda node: True) -> Iterator["Node"]:
+        """As `walk`, with the numeric attributes of this node and of each below it."""
+        yield from self.numeric_attributes().values()
+        for node in self.walk(enter):
+            yield node
+            yield from node.numeric_attributes().values()
 
     def path_to(self, name: str) -> str:
         """The path of a child."""
@@ -220,7 +235,7 @@ class Group(Node):
 def choose(options: Mapping[str, T], name: str | None, what: str, option: str) -> T:
     """The only one of `options`, or the one that the user named with `option`."""
     if name is not None:
-        return options[checks.one_of(what, name.strip("/"), options)]
+        return options[checks.one_of(what, checks.text(option, name).strip("/"), options)]
     if len(options) > 1:
         raise InputError(
             f"It holds several {what}s: {', '.join(options)}. Choose one with --{option} "

@@ -157,6 +157,7 @@ def test_the_cubdl_example_reads_a_file_in_that_layout(tmp_path):
         ({"samples": "rff"}, "mean 'rf'"),
         ({"sound_sped": "1 m/s"}, "mean 'sound_speed'"),
         ({"probe": {"pich": "1 mm"}}, r"\[probe\].*mean 'pitch'"),
+        ({"probe": {"pitch": "0.2 mm", "z": "5 mm"}}, "not as both"),
         ({"probe": "L12"}, "must be a table"),
         ({"transmits": {"kind": "plane_waves", "angles": "angles in deg"}}, "time_zero"),
         ({"transmits": PLAIN["transmits"] | {"angles": "angles in rad"}}, "radians"),
@@ -167,3 +168,47 @@ def test_the_cubdl_example_reads_a_file_in_that_layout(tmp_path):
 def test_nothing_is_guessed_and_each_mistake_is_named(reread, items, message):
     with pytest.raises(InputError, match=message):
         reread(**items)
+
+
+SHOT, RANGE = np.ones((4, 9)), PLAIN["transmits"] | {"angles": "-10deg to 10deg"}
+
+
+def test_a_range_is_never_spread_over_shots_with_one_missing(reread):
+    items = {"samples": "shot_{transmit}", "axes": ["element", "time"]}
+    even, gapped = ({f"shot_{n}": SHOT for n in numbers} for numbers in ((0, 10, 20), (1, 2, 4)))
+    data = reread(even, transmits=RANGE, **items)
+    assert np.degrees(data.transmits.angles) == pytest.approx([-10, 0, 10]) and not data.notes
+    assert "missing" in reread(gapped, **items).notes[0]
+    with pytest.raises(InputError, match="angles cannot be a range"):
+        reread(gapped, transmits=RANGE, **items)
+
+
+@pytest.mark.parametrize("version", ["7", "7.3"])
+@pytest.mark.parametrize("empty", [0, 1, 3])
+def test_an_empty_cell_is_a_missing_shot(tmp_path, version, empty):
+    cells = [np.zeros((0, 0)) if index == empty else SHOT for index in range(4)]
+    items = {"samples": "v/{transmit}", "axes": ["element", "time"], "transmits": RANGE}
+    with pytest.raises(InputError, match="cannot be a range"):
+        load(write_mat(tmp_path / "a.mat", {"v": cells}, version), description=PLAIN | items)
+
+
+@pytest.mark.parametrize("write", [write_hdf5, write_mat])
+def test_an_index_into_a_list_is_one_value(tmp_path, write):
+    tree = {"rf": np.ones((3, 4, 9)), "t0": np.array([1, 2, 3]), "p": np.array([9, 8, 1500])}
+    items = {"start_time": "t0[0] in us", "sound_speed": "p[2] in m/s", "transmits": RANGE}
+    data = load(write(tmp_path / "a.mat", tree), description=PLAIN | items)
+    assert (data.start_time, data.sound_speed) == (1e-6, 1500)
+
+
+def test_attributes_are_variables(reread):
+    arrays = {"@fs": 20.0, "medium": {"@c": [1500]}}
+    data = reread(arrays, sampling_frequency="@fs in MHz", sound_speed="medium/@c in m/s")
+    assert (data.sampling_frequency, data.sound_speed) == (20e6, 1500)
+    with pytest.raises(InputError, match="mean '@fs'"):
+        reread(arrays, sampling_frequency="fs in MHz")
+
+
+def test_the_receiving_elements_may_be_a_column(reread):
+    arrays = {"rf": np.arange(12.0).repeat(9).reshape(12, 9), "map": np.c_[[3, 2, 1, 0]]}
+    data = reread(arrays, axes=["transmit*element", "time"], receive_elements="map", count_from=0)
+    assert data.samples[0, 1, :, 0].tolist() == [7, 6, 5, 4]
