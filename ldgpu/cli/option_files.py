@@ -6,6 +6,7 @@ from typing import Any, get_args, get_origin, get_type_hints
 import typer
 
 from ldgpu.core.errors import InputError
+from ldgpu.io.outputs import as_path
 
 
 def files_or_toml(context: typer.Context, files: list[Path] | None) -> list[Path]:
@@ -21,7 +22,7 @@ def files_or_toml(context: typer.Context, files: list[Path] | None) -> list[Path
     from ldgpu.core.checks import flag, one_of
     from ldgpu.io.toml_files import read_toml
 
-    path, values, hints = Path(files[0]), {}, get_type_hints(context.command.callback)
+    path, values, hints = as_path(files[0]), {}, get_type_hints(context.command.callback)
     options = context.command.params
     parameters = {_spelled(n): p for p in options for n in p.opts + p.secondary_opts if len(n) > 2}
     plurals = {f"{name}s": p for name, p in parameters.items() if _involves(hints[p.name], list)}
@@ -52,7 +53,7 @@ def _as_typed(key: str, value: Any, hint: Any, folder: Path) -> Any:
         raise InputError(f"{key} must be a value or a list of values, with no [heading] above it.")
     texts = [str(item) for item in items]
     if _involves(hint, Path):
-        texts = [str(folder / Path(text).expanduser()) for text in texts]
+        texts = [str(folder / as_path(text)) for text in texts]
     else:
         texts = [_beside(text, folder) for text in texts]
     return texts if _involves(hint, list) else ",".join(texts)
@@ -60,10 +61,12 @@ def _as_typed(key: str, value: Any, hint: Any, folder: Path) -> Any:
 
 def _beside(text: str, folder: Path) -> str:
     """`text`, with any region's file or method's module in it looked for in `folder`."""
+    from ldgpu.workflows.regions import IN_FILES
+
     first, colon, rest = text.partition(":")
-    if colon and first.lower() in ("mask", "cysts", "around"):
-        return f"{first}:{folder / rest}"
-    module = folder / f"{first.removesuffix('.py')}.py"
+    if colon and first.lower() in IN_FILES:
+        return f"{first}:{folder / as_path(rest)}"
+    module = folder / as_path(f"{first.removesuffix('.py')}.py")
     return f"{module}:{rest}" if rest.isidentifier() and module.is_file() else text
 
 

@@ -4,6 +4,7 @@ import math
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -24,20 +25,34 @@ _PICTURE_FORMATS = ("PNG", "TIFF", "JPEG")
 _GREY_MODES = ("L", "I", "F", "I;16", "I;16L", "I;16B", "I;16N")
 
 
-def spanning(x: Sequence[float] | None, z: Sequence[float] | None) -> GridSource:
-    """A grid for any shape, from its first and last column and row; None if neither is given."""
+@dataclass(frozen=True)
+class Extent:
+    """The first and last column (`x`) and row (`z`) of a grid, in metres. A shape completes it."""
+
+    x: Sequence[float]
+    z: Sequence[float]
+
+    def __call__(self, shape: tuple[int, int]) -> Grid:
+        (left, right), (top, bottom) = self.x, self.z
+        return Grid(np.linspace(left, right, shape[1]), np.linspace(top, bottom, shape[0]))
+
+
+def spanning(x: Sequence[float] | None, z: Sequence[float] | None) -> Extent | None:
+    """What the options --x and --z say; None if neither is given."""
     if x is None and z is None:
         return None
-    if x is None or z is None or len(x) != 2 or len(z) != 2:
-        raise InputError("Give both --x and --z, each as its two ends, or neither.")
-    return lambda shape: Grid(np.linspace(x[0], x[1], shape[1]), np.linspace(z[0], z[1], shape[0]))
+    if x is None or z is None:
+        raise InputError("Give both --x and --z, or neither.")
+    if len(x) != 2 or len(z) != 2:
+        raise InputError("--x and --z take no step here: the image's size sets it.")
+    return Extent(x, z)
 
 
 def read_plain_array(
     root: Node, source: Source, name: str | None, grid: GridSource, axes: str | None
 ) -> Images:
     """The file's only array with two or three long axes, or the one called `name`."""
-    if name is not None and name in root:
+    if name is not None and checks.text("name", name) in root:
         array = root[name].array()
     else:
         arrays = filter(None, (node.stored() for node in root.walk(lambda n: not n.stored())))
@@ -69,7 +84,8 @@ def _with_short_axes(array: StoredArray, order: list[str]) -> list[str]:
 
 
 def _named_axes(text: str) -> list[str]:
-    order = [checks.one_of("axis", name.strip(), IMAGE_AXES) for name in text.split(",")]
+    names = checks.text("axes", text).split(",")
+    order = [checks.one_of("axis", name.strip(), IMAGE_AXES) for name in names]
     if sorted(order) not in (["x", "z"], ["frame", "x", "z"]):
         raise InputError(f"The axes {text!r} must name z, x and perhaps frame, once each.")
     return order

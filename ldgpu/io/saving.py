@@ -1,18 +1,18 @@
 """Writing channel data and images, in ldgpu's layout or as UFF."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from ldgpu.core.channel_data import ChannelData
 from ldgpu.core.errors import InputError
+from ldgpu.core.grid import same_grid
 from ldgpu.core.images import Images
 from ldgpu.core.progress import Progress, silent
 from ldgpu.io import native, uff_writer
-from ldgpu.io.outputs import AnyPath, check_outputs
+from ldgpu.io.outputs import AnyPath, check_outputs, checked_suffix
 from ldgpu.io.writing import check_room, new_hdf5
+
+DATA_SUFFIXES = (".h5", ".hdf5", ".hdf", ".uff")
 
 
 def save(
@@ -26,7 +26,7 @@ def save(
     """Write channel data or images, a frame at a time. The file appears whole or not at all.
 
     Args:
-        path: A name that ends in .uff gets USTB's format, and any other ldgpu's HDF5 layout.
+        path: It ends in .uff for USTB's format, or in .h5, .hdf5 or .hdf for ldgpu's layout.
         value: What to write. It may be on the host, on a GPU, or read on demand.
         overwrite: Whether an existing file may be replaced.
         provenance: Where the data came from, as JSON values. It is stored with ldgpu's version.
@@ -62,18 +62,15 @@ def save_batches(
 
 
 def _layout_for(path: AnyPath) -> Any:
-    suffix = Path(path).suffix.lower()
-    if suffix in (".mat", ".npy", ".npz", ".png", ".tif", ".tiff", ".pdf", ".csv"):
-        raise InputError(f"ldgpu saves data as HDF5 (.h5) or UFF (.uff), so not as {path}.")
-    return uff_writer if suffix == ".uff" else native
+    return uff_writer if checked_suffix(path, DATA_SUFFIXES) == ".uff" else native
 
 
 def _checked(path: AnyPath, batches: Iterable[Images]) -> Iterator[Images]:
     names: list[str] | None = None
     for batch in batches:
         if names is None:
-            names, points = list(batch), batch.grid.points()
-        if list(batch) != names or not all(map(np.array_equal, batch.grid.points(), points)):
+            names, grid = list(batch), batch.grid
+        if list(batch) != names or not same_grid(batch.grid, grid):
             raise InputError("The batches of one image file must share their names and their grid.")
         check_room(path, sum(frames.nbytes for frames in batch.values()))
         yield batch

@@ -40,3 +40,21 @@ def as_radio_frequency(samples: LazyFrames, missing: str) -> LazyFrames:
             )
     real_type = np.zeros(0, samples.dtype).real.dtype
     return replace(samples, dtype=real_type, read=lambda index: samples.read(index).real.copy())
+
+
+def is_centred_on_zero(values: np.ndarray) -> bool:
+    """Whether the mean is under a tenth of the mean magnitude, as for RF but not for decibels."""
+    with np.errstate(invalid="ignore"):  # infinities of both signs
+        total = np.nansum(values, dtype=np.float64)
+    return bool(abs(total) < 0.1 * np.nansum(np.abs(values), dtype=np.float64))
+
+
+def depth_envelope(images: np.ndarray) -> np.ndarray:
+    """Of (frame, z, x) RF. Padding keeps a strong shallow echo out of the deepest rows."""
+    from scipy.signal import hilbert
+
+    rows, result = images.shape[1], np.empty(images.shape, np.result_type(images, np.float32))
+    for envelope, frame in zip(result, images, strict=True):
+        analytic = hilbert(np.nan_to_num(frame), 2 * rows, axis=0)[:rows]
+        envelope[...] = np.where(np.isnan(frame), np.nan, np.abs(analytic))
+    return result

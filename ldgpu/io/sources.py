@@ -11,7 +11,7 @@ from tokenize import TokenError
 from typing import Self
 
 from ldgpu.core.errors import InputError
-from ldgpu.io.outputs import AnyPath
+from ldgpu.io.outputs import AnyPath, as_path
 
 # h5py reports a damaged file by whichever of the first six suits the place of the damage.
 _DAMAGE = (
@@ -49,7 +49,7 @@ class Source:
     @classmethod
     def at(cls, path: AnyPath) -> Self:
         """The file at `path`, which must be an ordinary one."""
-        location = Path(path).expanduser().absolute()
+        location = as_path(path).absolute()
         try:
             status = location.stat()
         except (FileNotFoundError, NotADirectoryError) as error:

@@ -39,12 +39,19 @@ def checked_table(table: Any, keys: Collection[str], name: str = "") -> dict[str
     return dict(table)
 
 
-def with_settings(path: AnyPath | None, settings: Iterable[str]) -> dict[str, Any]:
+class EditedToml(dict[str, Any]):
+    """A changed copy of a TOML file's content, and the `path` of that file, if there was one."""
+
+    path: AnyPath | None = None
+
+
+def with_settings(path: AnyPath | None, settings: Iterable[str]) -> EditedToml:
     """A TOML file's content, or none, changed by items such as ``probe.pitch=0.3mm``.
 
     A value is read as TOML where it is valid TOML, and as text otherwise.
     """
-    content = {} if path is None else read_toml(path)
+    content = EditedToml({} if path is None else read_toml(path))
+    content.path = path
     for setting in settings:
         key, equals, text = setting.partition("=")
         *headings, name = key.strip().split(".")

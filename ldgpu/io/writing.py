@@ -17,7 +17,7 @@ from ldgpu.core.errors import InputError
 from ldgpu.core.progress import Progress
 from ldgpu.core.version import VERSION
 from ldgpu.io.interrupts import interrupt_afterwards
-from ldgpu.io.outputs import AnyPath, whole_file
+from ldgpu.io.outputs import AnyPath, as_path, whole_file
 
 _HEADROOM = 2**20
 """Bytes left free for the file's own structure."""
@@ -67,7 +67,7 @@ def _close(file: h5py.File) -> None:
 
 def check_room(path: AnyPath, size: int) -> None:
     """Refuse to write `size` more bytes where they do not fit."""
-    folder = next(parent for parent in Path(path).resolve().parents if parent.exists())
+    folder = next(parent for parent in as_path(path).resolve().parents if parent.exists())
     if size + _HEADROOM > (free := shutil.disk_usage(folder).free):
         raise InputError(
             f"{path} needs {size / 1e9:,.3g} GB more, and its disk has {free / 1e9:,.3g} GB free. "

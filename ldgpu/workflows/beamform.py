@@ -15,14 +15,13 @@ from ldgpu.beamforming.methods.catalogue import resolve_methods
 from ldgpu.beamforming.options import Focusing
 from ldgpu.core.errors import InputError
 from ldgpu.core.progress import Progress, silent
-from ldgpu.io.outputs import check_outputs
-from ldgpu.io.saving import save_batches
+from ldgpu.io.outputs import PICTURE_SUFFIXES, as_path, check_outputs
+from ldgpu.io.saving import DATA_SUFFIXES, save_batches
 from ldgpu.workflows.grids import GridRequest
-from ldgpu.workflows.loading import load
+from ldgpu.workflows.loading import description_files, load, recorded_reading
 
-_IMAGE_FILES = (".h5", ".hdf5", ".hdf", ".uff")
-_PICTURES = (".png", ".pdf")
 _OTHER_FILES = (".mat", ".npy", ".npz", ".tif", ".tiff", ".jpg", ".jpeg", ".csv", ".json")
+"""Endings with which an output was meant as a file, and so is not taken for a folder."""
 
 
 @dataclass(frozen=True)
@@ -68,14 +67,15 @@ class Outcome:
 
 def plan_tasks(sources: Sequence[Path], output: Path, *, picture: bool = True) -> list[Task]:
     """The outputs of each source. `output` is a folder, or a file if it has a file's extension."""
-    sources = list({source.resolve(): source for source in sources}.values())
+    sources = list({source.resolve(): source for source in map(as_path, sources)}.values())
+    output = as_path(output)
     suffix = "" if output.is_dir() else output.suffix.lower()
     if suffix in _OTHER_FILES:
         raise InputError(f"The output {output} must be a folder, or end in .h5, .uff or .png.")
-    if suffix in _IMAGE_FILES + _PICTURES:
+    if suffix in DATA_SUFFIXES + PICTURE_SUFFIXES:
         if len(sources) > 1:
             raise InputError(f"{len(sources)} files need a folder as their output, not {output}.")
-        if suffix in _PICTURES:
+        if suffix in PICTURE_SUFFIXES:
             return [Task(sources[0], None, output)]
         return [Task(sources[0], output, output.with_suffix(".png") if picture else None)]
     return [
@@ -90,9 +90,13 @@ def beamform_files(
     """Do each task in turn. A bad file is reported in its outcome, and stops no other."""
     resolve_methods(request.methods)
     with use_device("cpu" if cluster else request.device):
-        inputs = [task.source for task in tasks] + request.grid.files
+        inputs = [*(task.source for task in tasks), *request.grid.files]
         outputs = [path for task in tasks for path in task.outputs]
-        check_outputs(outputs, overwrite=request.overwrite, inputs=inputs)
+        check_outputs(
+            outputs,
+            overwrite=request.overwrite,
+            inputs=[*inputs, *description_files(request.reading)],
+        )
     if cluster:  # whose workers have working folders of their own
         tasks = [Task(*(path and path.absolute() for path in astuple(task))) for task in tasks]
         request = replace(request, **_anchored(request))
@@ -112,7 +116,7 @@ def beamform_file(task: Task, request: Request, progress: Progress = silent) -> 
         batches = job.batches(progress)
         first = next(batches)
         if task.images:
-            provenance = {"source": str(task.source), "reading": repr(dict(request.reading))}
+            provenance = {"source": str(task.source), "reading": recorded_reading(request.reading)}
             batches = chain([first], batches)
             save_batches(task.images, batches, overwrite=request.overwrite, provenance=provenance)
     if task.picture:
@@ -135,9 +139,14 @@ def _attempt(request: Request, progress: Progress, task: Task) -> Outcome:
 
 def _anchored(request: Request) -> dict[str, Any]:
     """The fields of a request that may hold relative paths, with those made absolute."""
-    reading = {k: v.absolute() if isinstance(v, Path) else v for k, v in request.reading.items()}
+    reading = {
+        k: as_path(v).absolute() if isinstance(v, Path) else v for k, v in request.reading.items()
+    }
     file = request.grid.file
-    return {"reading": reading, "grid": replace(request.grid, file=file and file.absolute())}
+    return {
+        "reading": reading,
+        "grid": replace(request.grid, file=file and as_path(file).absolute()),
+    }
 
 
 def _distinct_names(sources: Sequence[Path]) -> list[str]:

@@ -15,7 +15,7 @@ from ldgpu.io.outputs import AnyPath, check_outputs
 from ldgpu.io.plain_images import GridSource
 from ldgpu.io.saving import save
 from ldgpu.io.sources import Source
-from ldgpu.workflows.loading import load
+from ldgpu.workflows.loading import description_files, load, recorded_reading
 
 
 def convert(
@@ -34,7 +34,7 @@ def convert(
 
     Args:
         path: The file to read.
-        output: The file to write: UFF if it ends in .uff, else ldgpu's layout.
+        output: The file to write: ldgpu's layout (.h5) or UFF (.uff).
         reading: Keywords for `load`.
         images: Take the images, from a file that has channel data too.
         name: As for `read_images`. Giving it implies `images`.
@@ -45,11 +45,8 @@ def convert(
     """
     reading = dict(reading or {})
     description, external = reading.get("description"), reading.get("allow_external", False)
-    inputs = (
-        [path] if description is None or isinstance(description, Mapping) else [path, description]
-    )
-    check_outputs([output], overwrite=overwrite, inputs=inputs)
-    provenance: dict[str, Any] = {"converted_from": str(path), "reading": reading}
+    check_outputs([output], overwrite=overwrite, inputs=[path, *description_files(reading)])
+    provenance: dict[str, Any] = {"converted_from": str(path), "reading": recorded_reading(reading)}
     images = images or any(option is not None for option in (name, grid, axes))
     if container_of(Source.at(path)) == "picture":
         images = True
@@ -57,8 +54,6 @@ def convert(
         with open_tree(path, allow_external=external) as root:
             if root.text("ldgpu_version"):
                 provenance["original"] = read_json(root, "provenance")
-            if grid is not None and find_images(root, name):
-                raise InputError("It states its own grid. Leave out --x and --z.")
             if not images and description is None and find_channel_data(root) is None:
                 images = find_images(root) is not None
     value: ChannelData | Images

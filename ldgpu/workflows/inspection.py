@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ldgpu.core.channel_data import ChannelData
-from ldgpu.core.errors import InputError
+from ldgpu.core.errors import InputError, UndescribedError
 from ldgpu.core.grid import AnyGrid
 from ldgpu.core.images import Images
 from ldgpu.core.regions import Disc
@@ -27,7 +27,8 @@ def inspect(path: AnyPath, reading: dict[str, Any] | None = None) -> dict[str, A
     """A summary of any file, in SI units.
 
     Its "content" is "channel_data", "datasets" (several acquisitions, of which none was chosen),
-    "images", "grid", "phantom", "picture" or "unknown".
+    "images", "grid", "phantom", "picture" or "unknown". The last has a "problem" if the format is
+    known, but the file needs a description all the same.
 
     Args:
         path: The file.
@@ -37,7 +38,8 @@ def inspect(path: AnyPath, reading: dict[str, Any] | None = None) -> dict[str, A
     summary: dict[str, Any] = {"file": str(path), "container": container_of(source)}
     if summary["container"] == "picture":
         return summary | {"content": "picture", "shape": list(picture_shape(source))}
-    with open_tree(path, allow_external=reading.get("allow_external", False)) as root:
+    allow_external = reading.get("allow_external", False)
+    with open_tree(path, allow_external=allow_external) as root:
         if version := root.text("ldgpu_version"):
             summary |= {"ldgpu_version": version, "provenance": read_json(root, "provenance")}
         if "description" in reading:
@@ -48,7 +50,13 @@ def inspect(path: AnyPath, reading: dict[str, Any] | None = None) -> dict[str, A
             summary |= {"format": found[0].name, "datasets": list(found[1])}
             if len(found[1]) > 1 and "dataset" not in reading:
                 return summary | {"content": "datasets"}
-    return summary | summarize_channel_data(load(path, **reading))
+    try:
+        return summary | summarize_channel_data(load(path, **reading))
+    except InputError as error:
+        if not isinstance(error.__cause__, UndescribedError):
+            raise
+        with open_tree(path, allow_external=allow_external) as root:
+            return summary | _unknown_content(root) | {"problem": str(error)}
 
 
 def summarize_channel_data(data: ChannelData) -> dict[str, Any]:
@@ -97,6 +105,10 @@ def _other_content(root: Node) -> dict[str, Any]:
         return {"format": "PICMUS", "content": "grid", "grid": _summarize_grid(grid)}
     if (cysts := picmus.read_cysts(root)) is not None:
         return {"format": "PICMUS", "content": "phantom", "cysts": list(map(_disc, cysts))}
+    return _unknown_content(root)
+
+
+def _unknown_content(root: Node) -> dict[str, Any]:
     if not (arrays := list_arrays(root)):
         raise InputError("It holds no arrays of numbers.")
     return {"content": "unknown", "arrays": arrays, "template": description_template(arrays)}

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,8 @@ from ldgpu.io.channel_files import read_channel_data
 from ldgpu.io.containers import open_tree
 from ldgpu.io.corrections import with_sound_speed, with_stated_frequency
 from ldgpu.io.descriptions import read_described, read_description
-from ldgpu.io.outputs import AnyPath
+from ldgpu.io.outputs import AnyPath, as_path
+from ldgpu.io.toml_files import EditedToml
 
 
 def load(
@@ -27,8 +27,8 @@ def load(
     center_frequency: float | None = None,
     sound_speed: float | None = None,
     lens_delay: float | None = None,
-    frames: Selection = slice(None),
-    transmits: Selection = slice(None),
+    frames: Selection = None,
+    transmits: Selection = None,
     allow_external: bool = False,
 ) -> ChannelData:
     """Open channel data. The format is found from the content, and frames are read on demand.
@@ -46,8 +46,8 @@ def load(
         sound_speed: Of the medium, in metres a second, instead of the file's. The elements keep
             their firing times, so steered and focused waves refract as they really did.
         lens_delay: Seconds, both ways together, by which echoes arrive later than the file says.
-        frames: Which to keep, by zero-based index.
-        transmits: Which to keep, by zero-based index.
+        frames: Which to keep, by zero-based index. The default is all.
+        transmits: Which to keep, by zero-based index. The default is all.
         allow_external: Whether HDF5 links, virtual datasets and external storage may read from
             other files.
     """
@@ -70,13 +70,31 @@ def load(
 
     data = opened(path)
     if isinstance(data.samples, LazyFrames):
-        reader = _Reopening(data.samples.read, partial(opened, Path(path).absolute()))
+        reader = _Reopening(data.samples.read, partial(opened, as_path(path).absolute()))
         data = replace(data, samples=replace(data.samples, read=reader))
     if data.probe.center_frequency is None:
         from ldgpu.beamforming.center_frequency import with_center_frequency
 
         data = with_center_frequency(data)
     return data
+
+
+def description_files(reading: Mapping[str, Any]) -> list[AnyPath]:
+    """The further files behind these keywords of `load`, which no output may replace."""
+    description = reading.get("description")
+    file = description.path if isinstance(description, EditedToml) else description
+    return [] if file is None or isinstance(file, Mapping) else [file]
+
+
+def recorded_reading(reading: Mapping[str, Any]) -> dict[str, Any]:
+    """Keywords of `load` for an output's provenance: a description whole, and a slice as typed."""
+    recorded = dict(reading)
+    for key, value in reading.items():
+        if key == "description" and value is not None:
+            recorded[key] = read_description(value)
+        elif isinstance(value, slice):
+            recorded[key] = f"{value.start}:{value.stop}:{value.step}".replace("None", "")
+    return recorded
 
 
 @dataclass

@@ -119,7 +119,7 @@ def _read_picture(
         axial, lateral = (checks.positive(option, step) for step in spacing)
         return Grid(x=centred(shape[1]) * lateral, z=centred(shape[0]) * axial)
 
-    images = read_images(path, grid=spaced)
+    images = read_images(path, grid=spaced, envelope=False)
     stack, *others = images.values()
     if others or len(stack) != 1:
         raise InputError(f"{path} holds several images. Save the one that is meant by itself.")

@@ -7,6 +7,7 @@ from ldgpu.core.errors import InputError
 from ldgpu.core.grid import AnyGrid
 from ldgpu.core.regions import Disc, Mask, Region, Ring, parse_region
 from ldgpu.io.image_files import read_images
+from ldgpu.io.outputs import as_path
 from ldgpu.io.phantom_files import read_cysts
 
 IN_FILES = ("mask", "cysts", "around")
@@ -42,8 +43,8 @@ def _in_file(text: str) -> tuple[str, Path | None]:
     """``mask:`` may be left out before the name of a file that exists."""
     kind, colon, name = text.partition(":")
     if colon and kind.lower() in IN_FILES:
-        return kind.lower(), Path(name).expanduser()
-    return "mask", Path(text) if "," not in text and Path(text).is_file() else None
+        return kind.lower(), as_path(name)
+    return "mask", as_path(text) if "," not in text and as_path(text).is_file() else None
 
 
 def _mask(file: Path, grid: AnyGrid, axes: str | None) -> Mask:

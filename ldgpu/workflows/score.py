@@ -4,14 +4,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from ldgpu.core.errors import InputError
-from ldgpu.core.grid import Grid
+from ldgpu.core.grid import same_grid
 from ldgpu.core.images import Images
 from ldgpu.core.progress import Progress, silent
 from ldgpu.io.image_files import read_images
-from ldgpu.io.outputs import check_outputs, write_text
+from ldgpu.io.outputs import PICTURE_SUFFIXES, as_path, check_outputs, checked_suffix, write_text
+from ldgpu.io.plain_images import spanning
 from ldgpu.report.scores import score_json, with_settings
 from ldgpu.report.tables import csv_text
 from ldgpu.scoring.lesions import paired_regions
@@ -22,7 +21,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Extent = tuple[float, ...]
-_PICTURES = (".png", ".pdf")
 
 
 def score_csv(table: "pd.DataFrame") -> str:
@@ -43,25 +41,18 @@ def read_for_scoring(
     allow_external: bool = False,
 ) -> Images:
     """Some `methods` of a file, or all. `x` and `z` place a bare array's first and last pixels."""
-    if (x is None) != (z is None):
-        raise InputError("Give both --x and --z, or neither.")
-    if x and z and len(x + z) != 4:
-        raise InputError("--x and --z take no step here: the image's size sets it.")
-    made: list[Grid] = []
-
-    def grid(shape: tuple[int, int]) -> Grid:
-        assert x is not None and z is not None
-        made.append(Grid(x=np.linspace(x[0], x[1], shape[1]), z=np.linspace(z[0], z[1], shape[0])))
-        return made[-1]
-
-    source = grid if x else None
+    grid = spanning(x, z)
     names: Sequence[str | None] = methods or [None]
     parts = [
-        read_images(path, name=name, grid=source, axes=axes, allow_external=allow_external)
+        read_images(path, name=name, grid=grid, axes=axes, allow_external=allow_external)
         for name in names
     ]
-    if x and not made:
-        raise InputError(f"{path} states its own grid, {parts[0].grid}. Leave out --x and --z.")
+    for name, part in zip(names, parts, strict=True):
+        if not same_grid(part.grid, parts[0].grid):
+            raise InputError(
+                f"{path}: {names[0]} and {name} have different grids, {parts[0].grid} and "
+                f"{part.grid}. Score them one at a time."
+            )
     settings = dict(parts[0].settings) | {
         "notes": [note for part in parts for note in part.settings.get("notes", [])],
         "methods": {name: {"display": part.display(name)} for part in parts for name in part},
@@ -91,9 +82,8 @@ def score_file(
         progress: Told of each method that is done.
     """
     for output in outputs:
-        if output.suffix.lower() not in (*_TEXTS, *_PICTURES):
-            raise InputError(f"The output {output} must end in .csv, .json, .png or .pdf.")
-    outputs = list({output.resolve(): output for output in outputs}.values())
+        checked_suffix(output, (*_TEXTS, *PICTURE_SUFFIXES))
+    outputs = list({as_path(output).resolve(): output for output in outputs}.values())
     masks = region_files(text for texts in regions.values() for text in texts)
     check_outputs(outputs, overwrite=overwrite, inputs=[path, *masks])
     images = read_for_scoring(path, **reading)

@@ -9,7 +9,7 @@ from ldgpu.backends.cluster import Cluster
 from ldgpu.core.channel_data import ChannelData
 from ldgpu.core.errors import InputError
 from ldgpu.core.progress import Progress, silent
-from ldgpu.io.outputs import AnyPath
+from ldgpu.io.outputs import AnyPath, as_path
 from ldgpu.io.saving import save
 from ldgpu.simulation.phantoms import Scatterers
 from ldgpu.simulation.simulator import Simulation
@@ -44,7 +44,7 @@ def simulate_to_file(
 def read_array(path: Path) -> np.ndarray:
     """The array in a NumPy file."""
     try:
-        with path.open("rb") as file:
+        with as_path(path).open("rb") as file:
             return np.lib.format.read_array(file, allow_pickle=False)
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot read {path} as an array from numpy.save: {error}") from error

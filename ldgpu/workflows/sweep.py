@@ -8,6 +8,7 @@ import pandas as pd
 
 from ldgpu.core.images import Images
 from ldgpu.core.progress import Progress, silent
+from ldgpu.io.outputs import as_path
 from ldgpu.report.page import check_report, write_report
 from ldgpu.report.sweep import FILES, PLOTS, sweep_report
 from ldgpu.scoring.lesions import Lesion
@@ -15,7 +16,7 @@ from ldgpu.simulation.phantoms import LesionPhantom
 from ldgpu.studies.sweep import sweep
 from ldgpu.studies.sweep_sources import as_source
 from ldgpu.workflows.grids import GridRequest
-from ldgpu.workflows.loading import load
+from ldgpu.workflows.loading import description_files, load
 from ldgpu.workflows.regions import read_regions, region_files
 
 CHECKPOINT = "checkpoint"
@@ -49,10 +50,10 @@ def sweep_to_folder(
         progress: Told of each realization.
     """
     files = [] if isinstance(source, LesionPhantom) else source
-    inputs = [*files, *grid.files, *region_files(regions.values())]
+    inputs = [*files, *description_files(reading), *grid.files, *region_files(regions.values())]
     replaces = overwrite or resume
     check_report(folder, plots=PLOTS, files=FILES, overwrite=replaces, inputs=inputs)
-    distinct = {file.resolve(): file for file in files}.values()
+    distinct = {as_path(file).resolve(): file for file in files}.values()
     loaded = {str(file): load(file, **reading) for file in distinct} or source
     pixels = grid.completed_by(as_source(loaded, **frames).default_grid)
     shapes: dict[str, Any] = {role: read_regions([text], pixels) for role, text in regions.items()}

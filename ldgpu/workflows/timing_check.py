@@ -10,10 +10,10 @@ from ldgpu.beamforming.timing import best_timing
 from ldgpu.core.images import Images
 from ldgpu.core.progress import Progress, silent
 from ldgpu.io.corrections import with_sound_speed
-from ldgpu.io.outputs import check_outputs
+from ldgpu.io.outputs import PICTURE_SUFFIXES, check_outputs, checked_suffix
 from ldgpu.report.figures import save_figure
 from ldgpu.report.pictures import gallery
-from ldgpu.workflows.loading import load
+from ldgpu.workflows.loading import description_files, load
 
 
 def check_timing(
@@ -26,7 +26,8 @@ def check_timing(
 ) -> dict[str, Any]:
     """The fields of `Timing`, as JSON values. Frame 0 is drawn as stated and at its best."""
     picture = picture or Path(f"{path.stem}-check.png")
-    check_outputs([picture], overwrite=overwrite, inputs=[path])
+    checked_suffix(picture, PICTURE_SUFFIXES)
+    check_outputs([picture], overwrite=overwrite, inputs=[path, *description_files(reading)])
     data = load(path, **reading).select(frames=0)
     timing = best_timing(data, with_sound_speed, progress)
     best = with_sound_speed(data, timing.sound_speed).delayed(timing.time_offset)

@@ -142,3 +142,7 @@ def test_the_check_finds_the_true_sound_speed_and_lag(cli, tmp_path, monkeypatch
     assert timing["time_offset"] == pytest.approx(lag, abs=0.2e-6)
     assert timing["is_clearly_better"] == bool(lag)
     assert (tmp_path / "scan-check.png").stat().st_size > 10_000
+
+
+def test_nothing_is_said_to_be_written_where_every_file_fails(cli, scan):
+    assert cli("beamform", "a.h5", "b.h5", "-o", "out").err.endswith("2 of 2 files failed.\n")

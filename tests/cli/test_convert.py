@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pytest
 
 from ldgpu.core.grid import Grid
 from ldgpu.core.images import Images
@@ -41,11 +42,37 @@ def test_a_bare_array_gets_its_grid(cli, tmp_path):
     assert "own grid" in cli("convert", tmp_path / "a.h5", "-o", tmp_path / "b.h5", *options).err
 
 
-def test_the_output_may_never_be_the_input(cli, tmp_path):
+def test_the_output_may_never_be_the_input(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
     path = writers.write_hdf5(tmp_path / "a.h5", writers.native_tree())
     (tmp_path / "alias.h5").symlink_to(path)
     before = path.read_bytes()
-    for output in (path, tmp_path / "alias.h5"):
-        outcome = cli("convert", path, "-o", output, "--overwrite")
+    for source, output in ((path, tmp_path / "alias.h5"), ("~/a.h5", path), (path, "~/a.h5")):
+        outcome = cli("convert", source, "-o", output, "--overwrite")
         assert (outcome.status, "is an input" in outcome.err) == (2, True)
     assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("output", ["/", "x.jpg", "new/"])
+def test_the_output_must_be_named_as_a_data_file(cli, tmp_path, monkeypatch, output):
+    monkeypatch.chdir(tmp_path)
+    path = writers.write_hdf5(tmp_path / "a.h5", writers.native_tree())
+    assert cli("convert", path, "-o", output).status == 2
+    assert list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize("command", ["convert", "beamform"])
+@pytest.mark.parametrize("settings", [(), ("--set", "decimation=1")])
+def test_a_description_is_recorded_and_never_replaced(cli, tmp_path, command, settings):
+    path = writers.write_hdf5(tmp_path / "a.h5", {"rf": np.ones((4, 4, 90))})
+    (description := tmp_path / "toml.h5").write_text(
+        'samples = "rf"\naxes = "transmit,element,time"\nsampling_frequency = "20 MHz"\n'
+        'start_time = 0\nsound_speed = "1540 m/s"\nprobe.pitch = "0.3 mm"\npulse.lag = 0\n'
+        'probe.center_frequency = "5 MHz"\ntransmits.kind = "synthetic_aperture"\n'
+    )
+    words = [command, path, "--description", description, *settings, "--frames", "0:1"]
+    words += ["--no-picture", "--x", "0mm:1mm", "--z", "1mm:2mm"] * (command == "beamform")
+    assert "is an input" in cli(*words, "-o", description, "--overwrite").err
+    assert cli(*words, "-o", tmp_path / "b.h5").status == 0
+    reading = json.loads(cli("info", tmp_path / "b.h5", "--json").out)["provenance"]["reading"]
+    assert (reading["description"]["probe"]["pitch"], reading["frames"]) == ("0.3 mm", "0:1:")

@@ -31,13 +31,13 @@ def test_images_and_tracks_are_listed(cli, tmp_path):
 
 
 def test_the_description_printed_for_an_unknown_file_works_once_filled_in(cli, tmp_path):
-    tree = {'my "rf"': scenes.single_elements().rf(0), "fs": 16.0}
+    tree = {'my "rf"': scenes.single_elements().rf(0), "fs": 16.0, "@c": 1480.0, "@site": "text"}
     path, description = writers.write_hdf5(tmp_path / "a.h5", tree), tmp_path / "a.toml"
     with h5py.File(path, "a") as file:
         file["far"] = h5py.ExternalLink("other.h5", "/")
     text = cli("info", path).out
     assert "(24, 24, 256) float64" in text and "fs  () float64 = 16" in text
-    assert "external link" in text
+    assert "external link" in text and "@c  () float64 = 1480" in text and "@site" not in text
     description.write_text(text)
     unfilled = cli("info", path, "--description", description)
     assert (unfilled.status, "kind" in unfilled.err) == (2, True)
@@ -52,8 +52,24 @@ def test_the_description_printed_for_an_unknown_file_works_once_filled_in(cli, t
 
 
 @pytest.mark.parametrize(
-    "options", [("--frames", "1-3"), ("--frames", "::0"), ("--frames", "7"), ("--lens-delay", "2")]
+    "options",
+    [
+        ("-o", "unused.png"),
+        ("--check", "-o", "unused.jpg"),
+        ("--frames", "1-3"),
+        ("--frames", "::0"),
+        ("--frames", "7"),
+        ("--lens-delay", "2"),
+    ],
 )
 def test_a_bad_option_gets_one_line(cli, tmp_path, options):
     outcome = cli("info", writers.write_hdf5(tmp_path / "a", writers.native_tree()), *options)
     assert (outcome.status, outcome.out, outcome.err.count("\n")) == (2, "", 1)
+
+
+def test_a_known_format_that_needs_a_description_gets_one_to_fill_in(cli, tmp_path):
+    outcome = cli(
+        "info", writers.write_mat(tmp_path / "a.mat", writers.must_variables(TXdelay=None))
+    )
+    assert (outcome.status, "neither TXdelay" in outcome.err) == (2, True)
+    assert "param/fs" in outcome.out and 'samples = "RF"' in outcome.out

@@ -82,7 +82,7 @@ def test_the_frames_of_the_spinning_disc_count_as_one_image(cli, public_data, tm
     [
         (["--lesion", "disc:0mm,20mm,1mm"], "lies off the grid"),
         (["--lesion", "mask:missing.png"], "missing.png"),
-        (["-o", "scores.txt"], "must end in .csv"),
+        (["-o", "scores.txt"], "ends in .csv"),
         (["--x", "0mm:1mm"], "both --x and --z"),
         (["--x", "1mm"], "its ends"),
         (EXTENT, "states its own grid"),
@@ -114,3 +114,16 @@ def test_a_picmus_phantom_gives_the_lesions_and_their_backgrounds(cli, tmp_path)
         (False, False),
         (True, True),
     ]
+
+
+def test_images_and_masks_on_different_grids_are_never_scored_together(cli, file, tmp_path):
+    shifted, first, second = Grid(GRID.x, GRID.z + 1e-4), tmp_path / "a.uff", tmp_path / "b.uff"
+    save(first, Images({"a": frames(1)}, GRID))
+    save(second, Images({"b": frames(1)}, shifted))
+    with h5py.File(first, "a") as both, h5py.File(second) as other:
+        other.copy("b", both)
+    assert "different grids" in cli("score", first, "--name", "a", "--name", "b", *REGIONS).err
+    for grid, status in ((Grid(GRID.x.astype("f4"), GRID.z.astype("f4")), 0), (shifted, 2)):
+        save(mask := tmp_path / "m.h5", Images({"m": MASKS[0][None]}, grid), overwrite=True)
+        run = cli("score", file, "--lesion", f"mask:{mask}", "--background", BACKGROUND)
+        assert (run.status, "pixels lie on" in run.err) == (status, bool(status))

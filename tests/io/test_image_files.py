@@ -5,7 +5,9 @@ from PIL import Image
 
 from ldgpu.core.errors import InputError
 from ldgpu.core.grid import Grid
+from ldgpu.core.images import Images
 from ldgpu.io.image_files import read_images
+from ldgpu.io.saving import save
 from tests.io.writers import native_tree, write_hdf5, write_mat
 
 STACK = np.arange(1.0, 41.0).reshape(2, 5, 4)
@@ -83,7 +85,7 @@ def test_pickles_are_never_opened(tmp_path):
     np.save(tmp_path / "a.npy", np.array([[{}, {}], [{}, {}]]))
     np.savez(tmp_path / "a.npz", image=np.array([[{}, {}], [{}, {}]]))
     for path in tmp_path.iterdir():
-        with pytest.raises(InputError):
+        with pytest.raises(InputError, match="pickled"):
             only(path)
 
 
@@ -96,3 +98,27 @@ def test_a_group_that_holds_itself_is_walked_once(tmp_path):
     with h5py.File(write_hdf5(tmp_path / "a.h5", {"g": {"image": STACK}}), "a") as file:
         file["g/again"], file["loop"] = file["g"], h5py.SoftLink("/loop")
     np.testing.assert_array_equal(only(tmp_path / "a.h5"), STACK)
+
+
+@pytest.mark.parametrize(
+    "options", [{"grid": (range(4), range(5))}, {"axes": ("z", "x")}, {"name": 1}]
+)
+def test_an_argument_of_the_wrong_type_is_named(tmp_path, options):
+    np.save(tmp_path / "a.npy", STACK[0])
+    with pytest.raises(InputError, match=f"{next(iter(options))} must be"):
+        read_images(tmp_path / "a.npy", **{"grid": unit_grid} | options)
+
+
+def test_beamformed_rf_becomes_its_envelope_and_a_bare_array_like_it_gets_a_note(tmp_path):
+    depth = np.arange(200.0)[None, :, None]
+    envelope = np.exp(-(((depth - 100) / 25) ** 2)) * [1, 2, 3]
+    rf = envelope * np.cos(1.5 * depth)
+    save(tmp_path / "a.uff", Images({"rf": rf, "db": -envelope}, unit_grid((200, 3))))
+    parts = {"x_axis": np.arange(3), "z_axis": np.arange(200), "data": {"real": rf, "imag": 0 * rf}}
+    write_hdf5(tmp_path / "picmus.h5", {"US": {"US_DATASET0000": parts}})
+    assert only(tmp_path / "a.uff", name="rf") == pytest.approx(envelope, abs=1e-4)
+    assert only(tmp_path / "picmus.h5") == pytest.approx(envelope, abs=1e-4)
+    assert only(tmp_path / "a.uff", name="rf", envelope=False) == pytest.approx(rf, abs=1e-6)
+    assert only(tmp_path / "a.uff", name="db") == pytest.approx(-envelope, abs=1e-6)
+    np.save(tmp_path / "a.npy", rf[0])
+    assert "envelope first" in read_images(tmp_path / "a.npy", grid=unit_grid).settings["notes"][1]

@@ -82,6 +82,17 @@ def test_too_little_room_is_refused_before_any_frame_is_read(tmp_path):
 
 def test_nothing_is_replaced_unasked_or_saved_under_a_misleading_name(tmp_path):
     save(tmp_path / "a.h5", plane_wave_data())
-    for name, message in (("a.h5", "--overwrite"), ("a.mat", "HDF5")):
+    for name, message in (("a.h5", "--overwrite"), ("a.mat", ".h5"), ("new/", "a file")):
         with pytest.raises(InputError, match=message):
             save(tmp_path / name, plane_wave_data())
+
+
+def test_a_tilde_is_the_home_folder_for_writing_as_for_reading(tmp_path, monkeypatch):
+    cloudpickle = pytest.importorskip("cloudpickle")
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+    for name in ("~/a.h5", "~nobody-at-all.h5"):
+        save(name, data := plane_wave_data())
+        copy = cloudpickle.loads(cloudpickle.dumps(load(name)))
+        np.testing.assert_array_equal(copy.samples[:], data.samples)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["home", "~nobody-at-all.h5"]

@@ -66,3 +66,15 @@ def test_a_missing_centre_frequency_is_estimated_and_said_to_be(reread):
     assert reread(unstated).probe.frequency == pytest.approx(CENTER, rel=0.03)
     assert "not stated" in reread(unstated).notes[0]
     assert not reread(unstated, center_frequency=CENTER).notes
+
+
+def test_no_selection_is_every_frame_and_transmit(reread):
+    whole = scenes.plane_wave_data(frames=2)
+    data = reread(whole, frames=None, transmits=None)
+    np.testing.assert_array_equal(data.samples[:], whole.samples)
+
+
+@pytest.mark.parametrize("options", [{"dataset": 1}, {"frames": True}, {"frames": slice(0, 2.5)}])
+def test_an_argument_of_the_wrong_type_is_an_input_error(reread, options):
+    with pytest.raises(InputError, match=r"dataset must be a string|frames are 0 to"):
+        reread(scenes.plane_wave_data(), **options)

@@ -64,4 +64,5 @@ def beamform(
                 terminal.note(f"{outcome.task.source}: {note}")
             print(f"Wrote {' and '.join(map(str, outcome.task.outputs))}: {outcome.summary}")
     if failures:
-        raise InputError(f"{failures} of {len(tasks)} files failed. The others were written.")
+        others = " The others were written." * (failures < len(tasks))
+        raise InputError(f"{failures} of {len(tasks)} files failed.{others}")

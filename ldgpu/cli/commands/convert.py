@@ -15,7 +15,7 @@ from ldgpu.cli.terminal import note, progress_bars
 def convert(
     file: Annotated[Path, typer.Argument(help="Channel data or images.")],
     output: Annotated[
-        Path, typer.Option("--output", "-o", help="UFF if it ends in .uff, else ldgpu's layout.")
+        Path, typer.Option("--output", "-o", help="NAME.h5 for ldgpu's layout, or NAME.uff.")
     ],
     reading: dict[str, Any],
     images: Annotated[

@@ -12,6 +12,7 @@ from ldgpu.cli.groups import with_options
 from ldgpu.cli.options import Overwrite, option
 from ldgpu.cli.reading import reading_options
 from ldgpu.cli.terminal import print_table, progress_bars
+from ldgpu.core.errors import InputError
 
 _LISTED_ARRAYS = 60
 
@@ -34,6 +35,8 @@ def info(
     """Say what a file holds. For an unknown layout, print a description to fill in."""
     from ldgpu.workflows.inspection import inspect
 
+    if picture and not check:
+        raise InputError("-o names the image of --check. Add --check, or leave -o out.")
     summary = inspect(file, reading)
     if check:
         from ldgpu.workflows.timing_check import check_timing
@@ -48,6 +51,8 @@ def info(
         _print_unknown(summary)
     else:
         print_table(("", ""), _rows(summary))
+    if "problem" in summary:
+        raise InputError(summary["problem"])
 
 
 def _rows(summary: dict[str, Any]) -> Iterator[tuple[str, str]]:
@@ -124,7 +129,8 @@ def _span(ends: list[float], scale: float, unit: str) -> str:
 def _print_unknown(summary: dict[str, Any]) -> None:
     """All but the description is a TOML comment, so the whole output can be saved and edited."""
     arrays = summary["arrays"]
-    lines = [f"{summary['file']}: {summary['container']}, in no layout that ldgpu knows. It holds:"]
+    unknown = f"{summary['file']}: {summary['container']}, in no layout that ldgpu knows."
+    lines = [f"{summary.get('problem', unknown)} It holds:"]
     for entry in arrays[:_LISTED_ARRAYS]:
         values = f" = {', '.join(entry['values'])}" if entry.get("values") else ""
         facts = entry.get("problem") or f"{tuple(entry['shape'])} {entry['type']}{values}"

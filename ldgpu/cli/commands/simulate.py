@@ -61,7 +61,7 @@ def _echoes(
 @with_options(phantom=_phantom, echoes=_echoes)
 def simulate(
     output: Annotated[
-        Path, typer.Option("--output", "-o", help="UFF if it ends in .uff, else ldgpu's layout.")
+        Path, typer.Option("--output", "-o", help="NAME.h5 for ldgpu's layout, or NAME.uff.")
     ],
     phantom: Any,
     echoes: dict[str, Any],
