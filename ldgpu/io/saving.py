@@ -9,10 +9,12 @@ from ldgpu.core.grid import same_grid
 from ldgpu.core.images import Images
 from ldgpu.core.progress import Progress, silent
 from ldgpu.io import native, uff_writer
-from ldgpu.io.outputs import AnyPath, check_outputs, checked_suffix
+from ldgpu.io.outputs import PICTURE_SUFFIXES, AnyPath, as_path, check_outputs
 from ldgpu.io.writing import check_room, new_hdf5
 
 DATA_SUFFIXES = (".h5", ".hdf5", ".hdf", ".uff")
+OTHER_SUFFIXES = (".mat", ".npy", ".npz", ".tif", ".tiff", ".jpg", ".jpeg", ".csv", ".json")
+"""Those of formats in which no data is saved. Such a name would mislead."""
 
 
 def save(
@@ -26,7 +28,7 @@ def save(
     """Write channel data or images, a frame at a time. The file appears whole or not at all.
 
     Args:
-        path: It ends in .uff for USTB's format, or in .h5, .hdf5 or .hdf for ldgpu's layout.
+        path: A name that ends in .uff gets USTB's format, and any other ldgpu's HDF5 layout.
         value: What to write. It may be on the host, on a GPU, or read on demand.
         overwrite: Whether an existing file may be replaced.
         provenance: Where the data came from, as JSON values. It is stored with ldgpu's version.
@@ -62,7 +64,9 @@ def save_batches(
 
 
 def _layout_for(path: AnyPath) -> Any:
-    return uff_writer if checked_suffix(path, DATA_SUFFIXES) == ".uff" else native
+    if (suffix := as_path(path).suffix.lower()) in OTHER_SUFFIXES + PICTURE_SUFFIXES:
+        raise InputError(f"ldgpu saves data as HDF5 (.h5) or UFF (.uff), so not as {path}.")
+    return uff_writer if suffix == ".uff" else native
 
 
 def _checked(path: AnyPath, batches: Iterable[Images]) -> Iterator[Images]:

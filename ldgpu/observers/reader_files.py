@@ -4,14 +4,13 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from ldgpu.core import checks
 from ldgpu.core.errors import InputError
-from ldgpu.io.outputs import AnyPath
+from ldgpu.io.outputs import AnyPath, as_path
 from ldgpu.observers.cascade import SETTINGS
 from ldgpu.observers.chain import PROCESSINGS
 from ldgpu.observers.curves import Curve, Point
@@ -129,7 +128,7 @@ def _curve(content: dict[str, Any]) -> Curve:
 @contextmanager
 def _content(path: AnyPath, expected: str) -> Iterator[dict[str, Any]]:
     """The file's JSON. Whatever is then found amiss in it is an error that names the file."""
-    file = Path(path)
+    file = as_path(path)
     if not file.is_file():
         raise InputError(f"There is no file {file}.")
     if file.stat().st_size > _LARGEST_FILE:

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from ldgpu.core.claims import Claim
 from ldgpu.core.progress import Progress, silent
 from ldgpu.core.version import VERSION
-from ldgpu.io.outputs import AnyPath, check_outputs, whole_file
+from ldgpu.io.outputs import AnyPath, as_path, check_outputs, whole_file
 from ldgpu.report.figures import render
 from ldgpu.report.tables import csv_text
 
@@ -136,7 +136,7 @@ def write_report(
     progress(_DRAWING, len(plots), len(plots))
     pictures = {plot.name: png_address(contents[f"{plot.name}.png"]) for plot in plots}
     contents[PAGE] = fill_template("report.html", report=report, pictures=pictures).encode()
-    page = Path(folder, PAGE)
+    page = as_path(folder) / PAGE
     page.unlink(missing_ok=True)
     for name, content in contents.items():
         with whole_file(Path(folder, name), overwrite=overwrite) as partial:

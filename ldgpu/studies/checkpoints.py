@@ -9,7 +9,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from ldgpu.core.errors import InputError
-from ldgpu.io.outputs import AnyPath, check_outputs, whole_file, write_text
+from ldgpu.io.outputs import AnyPath, as_path, check_outputs, whole_file, write_text
 from ldgpu.studies.fingerprints import fingerprint
 
 _MANIFEST = "study.json"
@@ -24,7 +24,7 @@ class Checkpoints:
 
         `overwrite` discards what it holds, but only once there is a new piece to put there.
         """
-        self.folder, self._study = Path(folder), fingerprint(study)
+        self.folder, self._study = as_path(folder), fingerprint(study)
         check_outputs([self.folder / _MANIFEST], overwrite=True)
         self._is_claimed = not overwrite and any(self.folder.glob(_PIECES))
         found = self._manifest() if self._is_claimed else self._study

@@ -16,12 +16,9 @@ from ldgpu.beamforming.options import Focusing
 from ldgpu.core.errors import InputError
 from ldgpu.core.progress import Progress, silent
 from ldgpu.io.outputs import PICTURE_SUFFIXES, as_path, check_outputs
-from ldgpu.io.saving import DATA_SUFFIXES, save_batches
+from ldgpu.io.saving import DATA_SUFFIXES, OTHER_SUFFIXES, save_batches
 from ldgpu.workflows.grids import GridRequest
 from ldgpu.workflows.loading import description_files, load, recorded_reading
-
-_OTHER_FILES = (".mat", ".npy", ".npz", ".tif", ".tiff", ".jpg", ".jpeg", ".csv", ".json")
-"""Endings with which an output was meant as a file, and so is not taken for a folder."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +67,7 @@ def plan_tasks(sources: Sequence[Path], output: Path, *, picture: bool = True) -
     sources = list({source.resolve(): source for source in map(as_path, sources)}.values())
     output = as_path(output)
     suffix = "" if output.is_dir() else output.suffix.lower()
-    if suffix in _OTHER_FILES:
+    if suffix in OTHER_SUFFIXES:
         raise InputError(f"The output {output} must be a folder, or end in .h5, .uff or .png.")
     if suffix in DATA_SUFFIXES + PICTURE_SUFFIXES:
         if len(sources) > 1:

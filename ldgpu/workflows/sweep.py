@@ -6,10 +6,11 @@ from typing import Any
 
 import pandas as pd
 
+from ldgpu.core.errors import InputError
 from ldgpu.core.images import Images
 from ldgpu.core.progress import Progress, silent
 from ldgpu.io.outputs import as_path
-from ldgpu.report.page import check_report, write_report
+from ldgpu.report.page import PAGE, check_report, write_report
 from ldgpu.report.sweep import FILES, PLOTS, sweep_report
 from ldgpu.scoring.lesions import Lesion
 from ldgpu.simulation.phantoms import LesionPhantom
@@ -52,6 +53,11 @@ def sweep_to_folder(
     files = [] if isinstance(source, LesionPhantom) else source
     inputs = [*files, *description_files(reading), *grid.files, *region_files(regions.values())]
     replaces = overwrite or resume
+    if not replaces and (as_path(folder) / PAGE).exists():
+        raise InputError(
+            f"{folder} holds a finished study. Choose another name, keep its realizations with "
+            "--resume, or discard them with --overwrite."
+        )
     check_report(folder, plots=PLOTS, files=FILES, overwrite=replaces, inputs=inputs)
     distinct = {as_path(file).resolve(): file for file in files}.values()
     loaded = {str(file): load(file, **reading) for file in distinct} or source

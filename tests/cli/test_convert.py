@@ -53,8 +53,10 @@ def test_the_output_may_never_be_the_input(cli, tmp_path, monkeypatch):
     assert path.read_bytes() == before
 
 
-@pytest.mark.parametrize("output", ["/", "x.jpg", "new/"])
-def test_the_output_must_be_named_as_a_data_file(cli, tmp_path, monkeypatch, output):
+@pytest.mark.parametrize("output", ["/", "x.jpg", "x.mat"])
+def test_the_output_may_not_be_a_folder_or_be_named_as_another_format(
+    cli, tmp_path, monkeypatch, output
+):
     monkeypatch.chdir(tmp_path)
     path = writers.write_hdf5(tmp_path / "a.h5", writers.native_tree())
     assert cli("convert", path, "-o", output).status == 2

@@ -47,7 +47,7 @@ def test_a_toml_file_as_notepad_saves_it_runs_a_sweep_beside_itself(cli, tmp_pat
     assert sorted(set(table["lowpass_wavelengths"])) == pytest.approx([0, 1 / 3])
     settings = json.loads((tmp_path / "résultats" / "settings.json").read_text())
     assert settings["f_number"] == 0 and "P4-2v" in settings["source"]
-    assert "--overwrite" in cli("sweep", study).err
+    assert "keep its realizations with --resume" in cli("sweep", study).err
     assert "other parameters: seed" in cli("sweep", study, "--resume", "--seed", 1).err
     assert cli("sweep", study, "--resume", "--realizations", 4).status == 0
     more = pd.read_csv(tmp_path / "résultats" / "scores.csv")

@@ -125,14 +125,16 @@ def test_both_devices_give_the_same_table(data, cuda):
     pd.testing.assert_series_equal(*(table["advantage"] for table in tables), atol=5e-3)
 
 
-def test_an_interrupted_sweep_resumes_where_it_stopped(table, tmp_path):
+def test_an_interrupted_sweep_resumes_where_it_stopped(table, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+
     def interrupt(task, done, total):
         if done == 2:
             raise KeyboardInterrupt
 
     steps = []
     run = partial(
-        ldgpu.sweep, PHANTOM, "compound:subapertures=2,4", contrasts_db=[-9, 0], checkpoint=tmp_path
+        ldgpu.sweep, PHANTOM, "compound:subapertures=2,4", contrasts_db=[-9, 0], checkpoint="~"
     )
     with pytest.raises(KeyboardInterrupt):
         run(**SMALL, progress=interrupt)

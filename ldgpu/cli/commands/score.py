@@ -24,7 +24,7 @@ Speckles = Annotated[
 ]
 Methods = Annotated[
     list[str] | None,
-    option("--method --name", "NAME", "A method or array to read. Default: all.", "Reading"),
+    option("--method --name", "NAME", "An array or method. Default: every method.", "Reading"),
 ]
 X = Annotated[
     str | None, option("--x", "-5mm:5mm", "First and last column, if not in the file.", "Reading")

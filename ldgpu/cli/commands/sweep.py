@@ -91,7 +91,9 @@ def sweep(
     resume: Annotated[
         bool, option("--resume", None, "Replace the report, but keep finished realizations.")
     ] = False,
-    overwrite: options.Overwrite = False,
+    overwrite: Annotated[
+        bool, option("--overwrite", None, "Replace the report, and discard finished realizations.")
+    ] = False,
 ) -> None:
     """Score methods x low-pass widths x realizations, and compare them at equal resolution.
 
