@@ -39,8 +39,8 @@ def _choose(choice: str, like: object) -> Device:
         if choice == "auto":
             return Cpu()
         raise InputError(
-            f"The device {choice!r} needs an NVIDIA GPU, its driver and CuPy. Install ldgpu with "
-            'the extra for your driver: pip install ".[cuda13]" or ".[cuda12]".'
+            f"The device {choice!r} needs an NVIDIA GPU, its driver and CuPy. "
+            + runtime.INSTALL_ADVICE
         )
     index = runtime.cupy().cuda.runtime.getDevice() if match[1] is None else int(match[1])
     if index >= count:

@@ -1,13 +1,15 @@
+from importlib import import_module
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from cupy.cuda.runtime import CUDARuntimeError
+from cuda.pathfinder import DynamicLibNotFoundError
 
 from ldgpu.backends.cuda import runtime
 from ldgpu.backends.selection import use_device
 from ldgpu.core.arrays import on_device, to_host
 from ldgpu.core.errors import DeviceError, InputError
+from tests.kernels.stand_in.machine import CUDARuntimeError
 
 
 def chosen(choice="auto", like=None):
@@ -33,7 +35,7 @@ def broken_driver(status, version):
 
 
 def test_auto_follows_the_real_machine_unless_a_fixture_emulates_a_gpu():
-    assert runtime.cupy().__file__
+    assert runtime.import_module is import_module
     assert chosen() == ("cuda:0" if runtime.device_count() else "cpu")
 
 
@@ -118,7 +120,24 @@ def test_the_memory_budget_is_half_of_what_is_free(emulated):
 
 
 def test_a_fault_that_shows_after_its_launch_is_a_device_error():
-    from cupy.cuda.runtime import CUDARuntimeError
-
+    calls = pytest.importorskip("cupy").cuda.runtime
     with pytest.raises(DeviceError, match="IllegalAddress"), runtime.reporting_failures():
-        raise CUDARuntimeError(700)
+        raise calls.CUDARuntimeError(700)
+
+
+@pytest.mark.parametrize(
+    "error",  # as CuPy 14 raises them
+    [
+        ImportError('Failure finding "libcufft.so.12 or libcufft.so.11": No such file'),
+        ImportError("libcufft.so.12: cannot open shared object file: No such file or directory"),
+        DynamicLibNotFoundError('Failure finding "libcufft.so.12": No such file'),
+    ],
+)
+def test_a_missing_cuda_library_is_named_with_the_extra_that_brings_it(emulated, error):
+    with pytest.raises(DeviceError, match=r"cufft cannot .*\[cuda13\]"), use_device("cuda"):
+        raise error
+
+
+def test_another_missing_module_is_not_blamed_on_the_gpu(emulated):
+    with pytest.raises(ImportError), use_device("cuda"):
+        import_module("no_such_module")

@@ -8,8 +8,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from ldgpu.backends.cuda import runtime
 from tests.kernels.planted import launch
+from tests.kernels.stand_in.signatures import HAS_CUPY
 
 VALUES = np.random.default_rng(0).standard_normal((4, 6), np.float32)
+
+needs_cupy = pytest.mark.skipif(not HAS_CUPY, reason="only CuPy itself can tell what it lacks")
 
 
 @pytest.mark.parametrize(
@@ -54,6 +57,17 @@ def test_results_are_numpys_and_stay_on_the_device(cuda, work):
         lambda xp, x: VALUES[xp.arange(2)],
         lambda xp, x: range(x.argmax()),
         lambda xp, x: x.set(VALUES.astype(float)),
+    ],
+)
+def test_host_arrays_do_not_mix_with_device_arrays(cuda, work):
+    with pytest.raises(TypeError):
+        work(cuda, cuda.asarray(VALUES))
+
+
+@needs_cupy
+@pytest.mark.parametrize(
+    "work",
+    [
         lambda xp, x: x.max(initial=0),
         lambda xp, x: xp.sum(x, where=x > 0),
         lambda xp, x: xp.divide(x, x, where=x > 0),
@@ -61,11 +75,12 @@ def test_results_are_numpys_and_stay_on_the_device(cuda, work):
         lambda xp, x: runtime.cupy("cupyx.scipy.fft").fft(x, workers=2),
     ],
 )
-def test_host_arrays_and_keywords_that_cupy_lacks_are_refused(cuda, work):
+def test_keywords_that_cupy_lacks_are_refused(cuda, work):
     with pytest.raises(TypeError):
         work(cuda, cuda.asarray(VALUES))
 
 
+@needs_cupy
 def test_names_that_cupy_lacks_are_missing(cuda):
     assert not hasattr(cuda, "errstate")
     assert not hasattr(cuda.ones(1), "ctypes")
@@ -102,6 +117,7 @@ def test_scipys_twins_work_on_device_arrays(cuda):
     assert runtime.cupy("cupyx.scipy.fft").next_fast_len(31) == 32
 
 
+@needs_cupy
 def test_what_is_not_emulated_fails_instead_of_giving_host_arrays(emulated):
     with pytest.raises(NotImplementedError, match="RandomState"):
         emulated.random.RandomState(0)

@@ -15,6 +15,11 @@ from ldgpu.core.errors import DeviceError
 OPTIONS = ("--std=c++17",)
 """What NVRTC is given, beside the options that CuPy adds."""
 
+INSTALL_ADVICE = (
+    'Install ldgpu with the extra for your driver: pip install ".[cuda13]" or ".[cuda12]".'
+)
+
+_LIBRARY = re.compile(r"cublas|cudart|cufft|curand|cusolver|cusparse|nvjitlink|nvrtc", re.I)
 _NO_GPU = (34, 35, 100)  # CUDA's errors for a stub library, no usable driver and no device
 _SURE_SHARED_BYTES = 32 << 10  # of the 48 KB that a kernel has unasked, static arrays may take some
 
@@ -39,6 +44,11 @@ def device_count() -> int:
         if error.status in _NO_GPU and not outdated_driver:
             return 0
         raise _failure("CUDA cannot start", error) from error
+
+
+def shared_memory_limit() -> int:
+    """The most bytes of shared memory that the current GPU gives one block."""
+    return cupy().cuda.Device().attributes["MaxSharedMemoryPerBlockOptin"]
 
 
 @cache
@@ -87,7 +97,8 @@ def reporting_failures() -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        if re.fullmatch(r"(CU|CuFFT|NVRTC)\w*Error|CompileException", type(error).__name__):
+        kind = type(error).__name__
+        if re.fullmatch(r"(CU|CuFFT|NVRTC)\w*Error|CompileException", kind) or _missing(error):
             raise _failure("The GPU failed", error) from error
         raise
 
@@ -107,5 +118,13 @@ def _c_value(argument: Any) -> Any:
     return np.int32(argument) if isinstance(argument, int) else np.float32(argument)
 
 
+def _missing(error: Exception) -> str | None:
+    """The CUDA library that `error` failed to load. CuPy loads each when it is first used."""
+    is_loading = isinstance(error, ImportError) or type(error).__name__ == "DynamicLibNotFoundError"
+    return match[0] if is_loading and (match := _LIBRARY.search(str(error))) else None
+
+
 def _failure(what: str, error: Exception) -> DeviceError:
-    return DeviceError(f'{what}: {error}\nTo work without the GPU, choose the device "cpu".')
+    library = _missing(error)
+    cause = f"CUDA's library {library} cannot be loaded. {INSTALL_ADVICE}" if library else error
+    return DeviceError(f'{what}: {cause}\nTo work without the GPU, choose the device "cpu".')

@@ -65,9 +65,8 @@ class ndarray:
 
     @property
     def flags(self):
-        return real_module("cupy._core.flags").Flags(
-            self.memory.flags.c_contiguous, self.memory.flags.f_contiguous, self.memory.base is None
-        )
+        names = ("c_contiguous", "f_contiguous", "owndata", "fnc", "forc")  # all that CuPy has
+        return SimpleNamespace(**{name: getattr(self.memory.flags, name) for name in names})
 
     def get(self, stream=None, order="C", out=None, blocking=True):
         COUNTERS.downloads += 1
@@ -187,7 +186,7 @@ def forward(function, real, name, /, *arguments, **keywords):
         if parameter in _ARRAY_PARAMETERS and isinstance(value, (list, tuple, range)):
             raise TypeError(f"Unsupported type {type(value)} for CuPy's {name}")
     if name in _VIEWS:
-        with next(iter(given.values())).device:
+        with (*arguments, *keywords.values())[0].device:
             return _evaluate(function, arguments, keywords)
     COUNTERS.synchronizations += name in _SYNCHRONIZING or (name, len(arguments)) == ("where", 1)
     result = _evaluate(function, arguments, keywords, numbers=name in _TRUTHS_AND_COUNTS)

@@ -166,10 +166,14 @@ class Stream:
 Stream.null = Stream(null=True)
 
 
+class CUDARuntimeError(RuntimeError):
+    def __init__(self, status):
+        super().__init__(f"CUDA's error {status}")
+        self.status = status
+
+
 def _existing(index):
     if not 0 <= index < GPU_COUNT:
-        from cupy.cuda.runtime import CUDARuntimeError
-
         raise CUDARuntimeError(101)  # invalid device ordinal
     return index
 
@@ -184,10 +188,10 @@ def memory_pool():
     return SimpleNamespace(free_bytes=lambda: 0, free_all_blocks=lambda: None)
 
 
-def cuda_module(real):
-    """``cupy.cuda``. The exceptions are those of `real`, the installed one."""
+def cuda_module():
+    """``cupy.cuda``."""
     runtime = SimpleNamespace(
-        CUDARuntimeError=real.runtime.CUDARuntimeError,
+        CUDARuntimeError=CUDARuntimeError,
         getDeviceCount=lambda: GPU_COUNT,
         getDevice=lambda: Device().id,
         getDeviceProperties=_properties,
@@ -198,7 +202,6 @@ def cuda_module(real):
     )
     return SimpleNamespace(
         runtime=runtime,
-        memory=SimpleNamespace(OutOfMemoryError=real.memory.OutOfMemoryError),
         Device=Device,
         Event=Event,
         Stream=Stream,

@@ -1,7 +1,6 @@
 """CuPy's modules: NumPy and SciPy, cut down to the names and keywords of the installed CuPy."""
 
 from functools import cache, partial
-from importlib import import_module
 from types import ModuleType
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from tests.kernels.stand_in import machine
 from tests.kernels.stand_in.arrays import count_upload, forward, ndarray
 from tests.kernels.stand_in.launching import RawModule
-from tests.kernels.stand_in.signatures import real_module
+from tests.kernels.stand_in.signatures import HAS_CUPY, host_module, real_module
 
 _UFUNC_METHODS = {  # every ufunc has these methods, but CuPy implements them for a few
     "at": ("add", "subtract", "maximum", "minimum", "bitwise_and", "bitwise_or", "bitwise_xor"),
@@ -34,7 +33,8 @@ class Twin:
         if isinstance(real, ModuleType):
             return cupy(f"{self.__name__}.{name}")
         host = getattr(self._host, name, None)
-        if real is host or isinstance(real, (str, int, float)):
+        is_plain = HAS_CUPY or isinstance(real, type) or not callable(real)
+        if (real is host and is_plain) or isinstance(real, (str, int, float)):
             return real
         if not callable(host) or isinstance(real, type):
             raise NotImplementedError(f"The stand-in does not emulate {self.__name__}.{name}.")
@@ -58,9 +58,7 @@ class Function(Twin):
 def cupy(module="cupy"):
     """Takes the place of `ldgpu.backends.cuda.runtime.cupy`."""
     real = real_module(module)
-    twin = module.replace("cupyx.scipy", "scipy").replace("cupy", "numpy")
-    host = None if module == "cupyx" else import_module(twin)
-    return Twin(module, real, host, **_special(module, real))
+    return Twin(module, real, host_module(module), **_special(module, real))
 
 
 def _special(module, real):
@@ -80,7 +78,7 @@ def _special(module, real):
         "empty": partial(forward, _poisoned, real.empty, "empty"),
         "empty_like": partial(forward, _poisoned_like, real.empty_like, "empty_like"),
         "RawModule": RawModule,
-        "cuda": machine.cuda_module(real.cuda),
+        "cuda": machine.cuda_module(),
         "get_default_memory_pool": machine.memory_pool,
         "get_default_pinned_memory_pool": machine.memory_pool,
         "get_array_module": _get_array_module,

@@ -1,4 +1,7 @@
-"""What the installed CuPy offers: its modules, and the parameters of its functions."""
+"""What the installed CuPy offers: its modules, and the parameters of its functions.
+
+Where there is no CuPy, it is taken to offer all that NumPy and SciPy do.
+"""
 
 import ast
 import inspect
@@ -7,14 +10,25 @@ import warnings
 from contextlib import ExitStack
 from functools import cache
 from importlib import import_module
+from importlib.util import find_spec
 from unittest import mock
 
+HAS_CUPY = find_spec("cupy") is not None
+
 _LIBRARIES = ("cublas", "cusolver", "cusparse", "curand")
+
+
+def host_module(name):
+    """The twin in NumPy or SciPy of a module of CuPy. "cupyx" itself has none."""
+    twin = name.replace("cupyx.scipy", "scipy").replace("cupy", "numpy")
+    return None if name == "cupyx" else import_module(twin)
 
 
 @cache
 def real_module(name):
     """A module of CuPy, to be inspected but never called."""
+    if not HAS_CUPY:
+        return host_module(name)
     with warnings.catch_warnings(), ExitStack() as placeholders:
         warnings.simplefilter("ignore")
         # Some modules load CUDA's large libraries on import, and tests do without those.
@@ -54,7 +68,7 @@ def _signature(function):
         return inspect.signature(function)
     except ValueError:
         stated = re.match(r"[\w.]+\((.*)\)(?: ->.*)?$", function.__doc__ or "", re.MULTILINE)
-    if not stated:
+    if not (stated and HAS_CUPY):
         return None
     # Cython writes a C type before some names.
     text = re.sub(r"(^|, )(?:[\w.]+ )+(?=\w)", r"\1", stated[1])
