@@ -7,7 +7,8 @@
 // it. Either way, focusing reads 16 bytes at a time.
 //
 // A block stages the inputs of a stretch of one trace in shared memory, without their DC level and
-// scaled. One thread then filters one output time, for each frame in turn.
+// scaled. One thread then filters one output time, for each frame in turn. A long filter is
+// applied taps_at_once taps at a time, so that the staged inputs always fit.
 //
 // Instances: resample<short, 1>, resample<float, 1>, resample<double, 1>
 // Instances: resample<float2, 1>, resample<double2, 1>
@@ -37,7 +38,8 @@ __global__ void resample(
     const double* __restrict__ scales, const int* __restrict__ starts,
     const int* __restrict__ phases, const float2* __restrict__ taps,
     const float2* __restrict__ mixers, int frames, int transmits, int elements, int inputs,
-    int outputs, int tap_count, int guard, int fold, float2* __restrict__ traces) {
+    int outputs, int tap_count, int taps_at_once, int guard, int fold,
+    float2* __restrict__ traces) {
     extern __shared__ float2 staged[];
 
     const int element = blockIdx.x / transmits, transmit = blockIdx.x % transmits;
@@ -47,7 +49,7 @@ __global__ void resample(
     const bool inside = 0 <= output && output < outputs;
     const int block_start = (int)(blockIdx.y * blockDim.x) - guard;
     const int first = starts[min(max(block_start, 0), outputs - 1)];
-    const int stop = starts[min(max(block_start + (int)blockDim.x - 1, 0), outputs - 1)] + tap_count;
+    const int last = starts[min(max(block_start + (int)blockDim.x - 1, 0), outputs - 1)];
 
     float2 results[FRAMES];
 #pragma unroll
@@ -57,28 +59,33 @@ __global__ void resample(
         if (frame >= frames) continue;
         const long long own = (frame * transmits + transmit) * elements + element;
         const long long twin = (frame * transmits + element) * elements + transmit;
-        __syncthreads();
-        for (int input = first + threadIdx.x; input < stop; input += blockDim.x) {
-            float2 value = zero();
-            if (0 <= input && input < inputs) {
-                value = centred(samples[own * inputs + input], offsets[own], scales[frame]);
-                if (fold && twin != own) {
-                    const Sample other = samples[twin * inputs + input];
-                    value = add_scaled(value, 1.0f, centred(other, offsets[twin], scales[frame]));
-                }
-            }
-            staged[input - first] = value;
-        }
-        __syncthreads();
-        if (!inside) continue;
-        const float2* weights = taps + (long long)phases[output] * tap_count;
-        const float2* window = staged + (starts[output] - first);
         float2 sum = zero();
-        for (int tap = 0; tap < tap_count; ++tap) {
-            sum.x = fmaf(weights[tap].x, window[tap].x, sum.x);
-            sum.y = fmaf(weights[tap].y, window[tap].y, sum.y);
+        for (int done = 0; done < tap_count; done += taps_at_once) {
+            const int count = min(taps_at_once, tap_count - done);
+            __syncthreads();
+            for (int at = threadIdx.x; at < last - first + count; at += blockDim.x) {
+                const int input = first + done + at;
+                float2 value = zero();
+                if (0 <= input && input < inputs) {
+                    const double scale = scales[frame];
+                    value = centred(samples[own * inputs + input], offsets[own], scale);
+                    if (fold && twin != own) {
+                        const Sample other = samples[twin * inputs + input];
+                        value = add_scaled(value, 1.0f, centred(other, offsets[twin], scale));
+                    }
+                }
+                staged[at] = value;
+            }
+            __syncthreads();
+            if (!inside) continue;
+            const float2* weights = taps + (long long)phases[output] * tap_count + done;
+            const float2* window = staged + (starts[output] - first);
+            for (int tap = 0; tap < count; ++tap) {
+                sum.x = fmaf(weights[tap].x, window[tap].x, sum.x);
+                sum.y = fmaf(weights[tap].y, window[tap].y, sum.y);
+            }
         }
-        results[slot] = product(sum, mixers[output]);
+        if (inside) results[slot] = product(sum, mixers[output]);
     }
 
     if (time >= length) return;

@@ -20,7 +20,8 @@ _BANDWIDTH = 0.75  # assumed at the least, whatever the probe states
 _TOP_OF_BAND = 2.5  # in centre frequencies; RF above it is noise, and the second harmonic below
 _EDGE_ERROR = 0.005  # relative L2 error allowed for cutting the sinc short
 _SHORTEST = 8  # periods
-_MOST_TAPS = 1024
+_MOST_TAPS = 1024  # for a band of half the sampling rate or more; a narrower one's sinc is wider
+_MOST_PER_PERIOD = 2000  # samples of RF
 _MOST_DECIMATION = 32
 
 
@@ -53,6 +54,12 @@ class Demodulator:
                     f"{data.sampling_frequency / 1e6:g} MHz overlaps its own mirror image, and "
                     "cannot be demodulated. Check both frequencies."
                 )
+            if center < 1 / _MOST_PER_PERIOD:
+                raise InputError(
+                    f"RF at {data.probe.frequency:g} Hz that is sampled at "
+                    f"{data.sampling_frequency:g} Hz has {1 / center:,.0f} samples a period, and "
+                    f"{_MOST_PER_PERIOD:,} is the most. Check both frequencies, or decimate it."
+                )
             high, peak, shift = min(high, _TOP_OF_BAND * center), center, center
         else:
             low, high, shift = -0.5, 0.5, 0.0
@@ -61,11 +68,13 @@ class Demodulator:
             rate = max(math.hypot(rate, 4 * oversampling * peak), 1.0)
         if rate > 256:
             raise InputError(
-                f"A sampling frequency of {data.sampling_frequency:g} Hz is far too low for a "
-                f"centre frequency of {data.probe.frequency:g} Hz. Check both."
+                f"oversampling={oversampling:g} would make {rate:,.0f} samples of each recorded "
+                "one, and 256 is the most. Lower it, unless a sampling frequency of "
+                f"{data.sampling_frequency:g} Hz is far too low for a centre frequency of "
+                f"{data.probe.frequency:g} Hz."
             )
         gap = min(peak - low, high - peak) / center
-        length = min(_periods(gap, bandwidth) / center, _MOST_TAPS)
+        length = min(_periods(gap, bandwidth) / center, _MOST_TAPS / min(2 * (high - low), 1))
         notch = min(_periods(1, bandwidth) / center, length) if low == 0 else 0.0
         taps = 2 * math.ceil(length / 2)
         return cls(low, high, shift, _simple_ratio(rate), taps, data.is_iq, notch)

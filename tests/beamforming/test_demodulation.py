@@ -38,6 +38,28 @@ def test_a_stated_wide_bandwidth_is_interpolated_more_finely():
     assert error_from_sinc(echoes.speckle(probe, ONE_WAVE, bandwidth=1.1)) < 0.01
 
 
+@pytest.mark.parametrize(
+    ("iq", "per_period", "bandwidth"),
+    [(False, 250, 0.6), (False, 500, 0.8), (False, 2000, 0.6), (False, 60, 1.1), (True, 500, 0.6)],
+)
+def test_heavily_oversampled_echoes_are_as_accurate(device, iq, per_period, bandwidth):
+    probe, grid = replace(echoes.probe(2), bandwidth=bandwidth), echoes.grid(15, 3)
+    options = {"iq": iq, "bandwidth": bandwidth, "count": 20}
+    data = echoes.speckle(probe, ONE_WAVE, per_period=per_period, **options)
+    expected = oracle.image(oracle.das, *oracle.focus(data, grid, 1, oracle.sinc_interpolation))
+    assert oracle.relative_error(ldgpu.beamform(data, grid, device=device)["das"], expected) < 0.01
+
+
+def test_rf_of_over_2000_samples_a_period_is_refused():
+    with pytest.raises(ldgpu.InputError, match="2,001 samples a period"):
+        ldgpu.beamform(echoes.speckle(echoes.probe(1), per_period=2001, count=1), echoes.grid())
+
+
+def test_too_much_oversampling_is_refused_by_name():
+    with pytest.raises(ldgpu.InputError, match="oversampling=2000 would make 500 samples"):
+        ldgpu.beamform(echoes.speckle(count=1), echoes.grid(), oversampling=2000)
+
+
 def test_more_oversampling_is_more_accurate():
     data = echoes.speckle(None, ONE_WAVE)
     assert error_from_sinc(data, oversampling=8) < error_from_sinc(data) / 2

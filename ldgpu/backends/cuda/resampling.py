@@ -12,6 +12,7 @@ from ldgpu.backends.tables import GUARD, Filter
 from ldgpu.core.arrays import Array
 
 _THREADS = 128
+_TAPS_AT_ONCE = 1024  # with the inputs that a block spans at the most decimation, under 48 KB
 _C_TYPES = {"h": "short", "f": "float", "d": "double", "F": "float2", "D": "double2"}
 _STAGING_BYTES = 32 << 20
 
@@ -74,14 +75,15 @@ def resample(
     groups = blocks(frames, together)
     traces = xp.empty((groups, elements, transmits, length, max(together, 2)), np.complex64)
     last = np.minimum(np.arange(outputs) + _THREADS - 1, outputs - 1)
-    staged = int((fir.starts[last] - fir.starts).max()) + taps
+    staged = int((fir.starts[last] - fir.starts).max()) + min(taps, _TAPS_AT_ONCE)
     launch(
         "resample.cu",
         f"resample<{_C_TYPES[samples.dtype.char]}, {together}>",
         (elements * transmits, blocks(length, _THREADS), groups),
         (_THREADS,),
         *(samples, offsets, *map(xp.asarray, (scales, *fir))),
-        *(frames, transmits, elements, inputs, outputs, taps, GUARD, int(fold), traces),
+        *(frames, transmits, elements, inputs, outputs, taps, _TAPS_AT_ONCE),
+        *(GUARD, int(fold), traces),
         shared_bytes=8 * staged,
     )
     return Traces(traces, together)
