@@ -5,7 +5,9 @@ import pytest
 
 import ldgpu
 from tests import echoes, oracle
+from tests.kernels.stand_in.machine import PROPERTIES
 
+ONE_WAVE = ldgpu.PlaneWaves([0.0])
 PLANES = ldgpu.PlaneWaves([-0.05, 0.0, 0.08])
 
 
@@ -73,7 +75,20 @@ def test_silence_gives_zero_in_every_adaptive_method(device):
         assert np.isfinite(image).all() and image.any() and not image[0, [0, -1]].any()
 
 
-def test_subarrays_past_a_gpus_shared_memory_are_refused(cuda):
-    data = echoes.speckle(echoes.probe(140), ldgpu.PlaneWaves([0]), count=1)
-    with pytest.raises(ldgpu.InputError, match="shared memory"):
-        ldgpu.beamform(data, echoes.grid(1, 1), "mv:subarray=130", device="cuda")
+def test_subarrays_past_a_gpus_shared_memory_are_refused(emulated):
+    data = echoes.speckle(echoes.probe(140), ONE_WAVE, count=1)
+    with pytest.raises(ldgpu.InputError, match="this GPU has 64 KB"):
+        ldgpu.beamform(data, echoes.grid(1, 1), "mv:subarray=130", f_number=0, device="cuda")
+
+
+def test_a_gpu_with_more_shared_memory_takes_longer_subarrays(emulated, monkeypatch):
+    monkeypatch.setitem(PROPERTIES, "sharedMemPerBlockOptin", 99 << 10)
+    data, grid = echoes.record(echoes.probe(140, 0.05e-3), ONE_WAVE, [(0, 6e-3)]), echoes.grid(1, 1)
+    image = ldgpu.beamform(data, grid, {"mv": "mv:subarray=130"}, f_number=0, device="cuda")["mv"]
+    assert oracle.relative_error(image, oracle.mv(*oracle.focus(data, grid, 0), 1, 130)) < 1e-4
+
+
+def test_only_active_elements_count_against_shared_memory(device):
+    data, grid = echoes.speckle(echoes.probe(512), ONE_WAVE), echoes.grid(1, 2)
+    image = ldgpu.beamform(data, grid, "mv", device=device)["mv"]
+    assert oracle.relative_error(image, oracle.mv(*oracle.focus(data, grid, 1), 1)) < 1e-4

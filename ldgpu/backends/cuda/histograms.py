@@ -10,7 +10,6 @@ C_TYPES = {4: "float", 8: "double"}
 
 _BINNINGS = ("equal-share", "uniform", "given")  # in the order of the kernel's enum
 _STATIC_SHARED_BYTES = 1024  # more than the kernel declares
-_SHARED_BYTES_ON_ANY_GPU = 48 << 10
 
 
 def histograms(
@@ -29,7 +28,7 @@ def histograms(
     size = len(pixels)
     below, distance = cupy.empty((count, 2, bins + 1), np.int32), cupy.empty(count, np.float64)
     shared_bytes = size * images.itemsize
-    in_shared = _fits_in_shared_memory(shared_bytes + _STATIC_SHARED_BYTES)
+    in_shared = shared_bytes + _STATIC_SHARED_BYTES <= runtime.shared_memory_limit()
     keep = ordered is not None
     if ordered is None:
         ordered = cupy.empty((1, 1) if in_shared else (count, size), images.dtype)
@@ -43,12 +42,6 @@ def histograms(
         shared_bytes=shared_bytes if in_shared else 0,
     )
     return below, distance
-
-
-def _fits_in_shared_memory(size: int) -> bool:
-    if size <= _SHARED_BYTES_ON_ANY_GPU:
-        return True
-    return size <= runtime.cupy().cuda.Device().attributes["MaxSharedMemoryPerBlockOptin"]
 
 
 def _threads(size: int) -> int:

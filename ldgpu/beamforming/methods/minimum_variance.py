@@ -1,5 +1,6 @@
 """The minimum variance (Capon) beamformer."""
 
+import math
 from dataclasses import dataclass
 
 from ldgpu.beamforming.methods.base import Beamformer
@@ -49,9 +50,10 @@ class MV(Beamformer):
         return scene.half_kernel(self.kernel_wavelengths), 0
 
     def reduce(self, tile: Tile) -> Array:
-        elements = tile.weights.shape[1]
+        active = max(int((tile.weights > 0).sum(axis=1).max()), 1)
         fraction = 1.0 if self.subarray else self.subarray_fraction
-        longest = min(self.subarray or max(int(fraction * elements + 0.5), 1), elements)
+        # Rounded up, so that it cuts no pixel's own length, which would depend on the tiling.
+        longest = min(self.subarray or max(math.ceil(fraction * active), 1), active)
         image = tile.device.loops("minimum_variance").mv(
             tile.aperture,
             tile.weights,
