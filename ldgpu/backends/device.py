@@ -29,7 +29,7 @@ class Device(ABC):
     workers: int
 
     def loops(self, topic: str) -> ModuleType:
-        """The hot loops of one topic. Both devices' modules have the same public functions."""
+        """The hot loops of one topic. A GPU's have the signatures of the CPU's."""
         return import_module(f"ldgpu.backends.{self.kind}.{topic}")
 
     @property
@@ -46,8 +46,12 @@ class Device(ABC):
         """`array` on this device, C-contiguous, copied only if it has to be."""
 
     @abstractmethod
+    def free_memory(self) -> int:
+        """Bytes that new arrays can take."""
+
     def memory_budget(self) -> int:
         """Bytes of working memory that one call should stay under."""
+        return self.free_memory() // 2
 
     @abstractmethod
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:

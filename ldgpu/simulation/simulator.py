@@ -90,7 +90,8 @@ class Simulation:
     ) -> ChannelData:
         """A frame for each realization, in a NumPy array."""
         data = self.lazy(realizations, device=device, client=client, progress=progress)
-        self._check_memory(frames=data.shape[0])
+        advice = "Save Simulation(...).lazy(realizations) to a file."
+        self._check_memory(data.shape[0], advice if data.shape[0] > 1 else _ADVICE)
         return replace(data, samples=data.samples[:])
 
     def lazy(
@@ -133,7 +134,6 @@ class Simulation:
         gains = [replace(self.phantom, contrast_db=value).gains for value in contrasts_db]
         if not gains:
             raise InputError("Give at least one contrast.")
-        self._check_memory(frames=len(gains))
         with use_device(device) as dev:
             return self._data(self._frames(_indices([realization])[0], gains, dev, progress))
 
@@ -141,15 +141,17 @@ class Simulation:
     def _shape(self) -> tuple[int, int, int]:
         return len(self._firing.times), len(self.probe), self.axis.samples
 
-    def _check_memory(self, frames: int) -> None:
-        """Refuse to keep this many frames beside the arrays that one of them needs."""
+    def _check_memory(self, frames: int, advice: str = _ADVICE, free: int | None = None) -> None:
+        """Refuse to keep this many frames beside the arrays that one of them needs.
+
+        `free` is the bytes that there are, by default on the host.
+        """
         pairs = self._firing.pair_axis(self.axis, self.acoustics)
         values = math.prod(self._shape) * (frames + len(self.phantom.gains) + 1)
         if pairs != self.axis:
             values += len(self._firing.elements) * sum(self._shape[:2]) * pairs.samples
-        advice = "Save Simulation(...).lazy(realizations) to a file." if frames > 1 else _ADVICE
         what = f"Simulating {max(frames, 1):,} x {self._shape} samples"
-        checks.fits_in_memory(what, values * self.axis.dtype.itemsize, advice)
+        checks.fits_in_memory(what, values * self.axis.dtype.itemsize, advice, free)
 
     def _random(self, realization: int, stream: int) -> np.random.Generator:
         key = (realization, stream)
@@ -189,6 +191,8 @@ class Simulation:
         self, realization: int, gains: Sequence[Sequence[float]], dev: Device, progress: Progress
     ) -> Array:
         """One realization, with a frame for each set of gains on its parts."""
+        advice = _ADVICE if dev.kind == "cpu" else f'{_ADVICE} Or choose the device "cpu".'
+        self._check_memory(len(gains), advice, dev.free_memory())
         first, *others = self._parts(realization, dev, progress)
         frames = first[None] if len(gains) == 1 else dev.xp.stack([first] * len(gains))
         noise = self._noise(realization, [first, *others], dev)

@@ -164,3 +164,12 @@ def test_progress_rises_to_its_total_over_all_realizations():
 def test_a_bad_request_is_refused_with_its_cause(request_, message):
     with pytest.raises(InputError, match=message):
         request_()
+
+
+def test_what_a_gpu_cannot_hold_is_refused_before_any_work(emulated):
+    emulated.set_free_memory(1000)
+    with pytest.raises(InputError, match=r'memory.*device "cpu"'):
+        simulate(POINTS, PROBE, device="cuda")
+    with pytest.raises(InputError, match="memory"):
+        Simulation(PHANTOM, PROBE).contrasts([-6], device="cuda")
+    assert emulated.counters.largest_array == 0

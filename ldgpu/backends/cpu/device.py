@@ -43,8 +43,11 @@ class Cpu(Device):
         array = np.asarray(to_host(array))
         return np.asarray(array, dtype or native(array.dtype), order="C")
 
+    def free_memory(self) -> int:
+        return psutil.virtual_memory().available
+
     def memory_budget(self) -> int:
-        return min(640 << 20, psutil.virtual_memory().available // 2)
+        return min(640 << 20, super().memory_budget())
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         items = list(items)

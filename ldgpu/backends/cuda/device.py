@@ -35,10 +35,10 @@ class Cuda(Device):
         with self.active():
             return self.xp.asarray(array, dtype=dtype, order="C")
 
-    def memory_budget(self) -> int:
+    def free_memory(self) -> int:
         with self.active():
             free, _ = self.xp.cuda.runtime.memGetInfo()
-            return (free + self.xp.get_default_memory_pool().free_bytes()) // 2
+            return free + self.xp.get_default_memory_pool().free_bytes()
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         return [function(item) for item in items]
