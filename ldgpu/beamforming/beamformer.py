@@ -18,7 +18,7 @@ from ldgpu.beamforming.options import Focusing
 from ldgpu.beamforming.tile import Scene, Tile
 from ldgpu.beamforming.tiling import Stretch
 from ldgpu.core import checks
-from ldgpu.core.arrays import Array, on_device
+from ldgpu.core.arrays import Array
 from ldgpu.core.channel_data import ChannelData
 from ldgpu.core.errors import InputError
 from ldgpu.core.grid import AnyGrid, Grid, SectorGrid
@@ -100,7 +100,14 @@ def focus(
 
 
 def _keep(result: Array, tile: Tile, frames: slice, rows: Stretch, columns: Stretch) -> None:
-    result[frames, rows.own, columns.own] = tile.device.deliver(tile.by_pixel(), like=result)
+    _write(result[frames, rows.own, columns.own], tile.by_pixel())
+
+
+def _write(target: Array, values: Array) -> None:
+    """Copy from any device to any other. A GPU's array can be written only while it is current."""
+    home = device_of(target)
+    with home.active():
+        target[...] = home.asarray(values)
 
 
 class Job:
@@ -144,7 +151,7 @@ class Job:
         done = 0
         for batch in self.batches(progress):
             for stack, images in zip(stacks, batch.values(), strict=True):
-                stack[done : done + len(images)] = self.device.deliver(images, like=stack)
+                _write(stack[done : done + len(images)], images)
             done += len(images)
         return Images(dict(zip(self.methods, stacks, strict=True)), self.grid, self.settings)
 
@@ -197,7 +204,6 @@ def _result(
     """`count` empty arrays where the samples are, if they fit there."""
     size = count * math.prod(shape) * np.dtype(dtype).itemsize
     home = device_of(data.samples)
-    free = 2 * home.memory_budget() if on_device(data.samples) else None
-    checks.fits_in_memory(what, size, advice, free)
+    checks.fits_in_memory(what, size, advice, home.free_memory())
     with home.active():
         return [home.xp.empty(shape, dtype) for _ in range(count)]

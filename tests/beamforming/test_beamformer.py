@@ -30,6 +30,17 @@ def test_cupy_in_gives_cupy_out_whichever_device_works(data, cuda):
         assert isinstance(ldgpu.focus(resident, grid, device=device), cuda.ndarray)
 
 
+@pytest.mark.parametrize("worker", ["auto", "cpu", "cuda:0", "cuda:1"])
+@pytest.mark.parametrize("home", [0, 1])
+def test_results_return_to_the_samples_gpu_whichever_of_two_works(data, emulated, home, worker):
+    with emulated.cuda.Device(home):
+        resident, grid = replace(data, samples=emulated.asarray(data.samples)), echoes.grid(3, 3)
+    for work in (lambda *a, **k: ldgpu.beamform(*a, **k)["das"], ldgpu.focus):
+        result = work(resident, grid, device=worker)
+        assert result.device.id == home
+        assert oracle.relative_error(result.get(), work(data, grid, device="cpu")) < 1e-4
+
+
 @pytest.mark.parametrize("threads", ["1", "3"])
 def test_images_depend_on_neither_threads_nor_batches_nor_memory_order(data, monkeypatch, threads):
     grid = echoes.grid(70, 40)
