@@ -45,7 +45,10 @@ def test_every_kernel_can_be_emulated(file):
 
 @pytest.mark.parametrize("topic", topics())
 def test_both_devices_offer_the_same_loops(topic):
-    assert public_functions("cuda", topic) == public_functions("cpu", topic)
+    shared = public_functions("cpu", topic)
+    if topic == "echoes.py":
+        del shared["responses"]  # the skeleton is always found on the host
+    assert public_functions("cuda", topic) == shared
 
 
 def test_the_products_kernels_and_loops_are_found():

@@ -14,7 +14,7 @@ _CHUNK = 32  # scatterers whose responses stay in the cache until they are multi
 
 
 def responses(spectra: Spectra, rays: Rays) -> np.ndarray:
-    """(element, scatterer, real or imaginary, COMB) responses at the first comb."""
+    """(element, scatterer, real or imaginary, COMB) responses at the first comb. Host only."""
     elements, _, scatterers = rays.row.shape
     result = aligned((elements, scatterers, 2, COMB))
     _respond(spectra, _contiguous(rays), np.ones(scatterers, np.complex64), 0, 0, result)

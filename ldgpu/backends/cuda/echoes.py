@@ -9,13 +9,6 @@ from ldgpu.core.arrays import Array
 _THREADS = 256
 
 
-def responses(spectra: Spectra, rays: Rays) -> Array:
-    """(element, scatterer, real or imaginary, COMB) responses at the first comb."""
-    cupy = runtime.cupy()
-    values = _respond(spectra, rays, cupy.ones(rays.row.shape[2], np.complex64))[:COMB]
-    return cupy.stack([values.real, values.imag]).transpose(2, 3, 0, 1)
-
-
 def pair_spectra(spectra: Spectra, rays: Rays, roots: Array) -> Array:
     """(element, element, frequency) sums over scatterers of ``(root H_i) (root H_j)``."""
     values = _respond(spectra, rays, roots)
