@@ -8,10 +8,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ldgpu.backends.selection import device_of
 from ldgpu.beamforming.coherence import coherence, excerpt
 from ldgpu.beamforming.demodulation import is_separable
-from ldgpu.core.arrays import to_host
+from ldgpu.core.arrays import to_host, where_it_lies
 from ldgpu.core.channel_data import ChannelData
 from ldgpu.core.errors import InputError
 
@@ -53,7 +52,7 @@ def _at(data: ChannelData, frequency: float) -> ChannelData:
 
 def _spectral_peak(data: ChannelData) -> float:
     """The centre, in cycles per sample, of the band within 6 dB of the spectrum's peak."""
-    with device_of(data.samples).active():  # reshaping may copy
+    with where_it_lies(data.samples):  # reshaping may copy
         traces = data.samples[0].reshape(-1, data.shape[3])
     traces = to_host(traces[:: len(traces) // _TRACES | 1]).astype(np.float64)
     if not np.isfinite(traces).all():

@@ -1,5 +1,6 @@
 """Arrays that may live on the host or on a GPU."""
 
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TypeAlias
 
 from ldgpu.core.errors import InputError
@@ -18,3 +19,8 @@ def on_device(array: object) -> bool:
 def to_host(array: Array) -> Array:
     """A NumPy copy of a CuPy array. Anything else is returned as it is."""
     return array.get() if on_device(array) else array
+
+
+def where_it_lies(array: Array) -> AbstractContextManager[object]:
+    """A context in which the GPU that holds `array`, if one does, is current."""
+    return array.device if on_device(array) else nullcontext()

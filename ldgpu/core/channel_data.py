@@ -8,7 +8,7 @@ from typing import Self, TypeAlias
 import numpy as np
 
 from ldgpu.core import checks
-from ldgpu.core.arrays import Array, on_device
+from ldgpu.core.arrays import Array, on_device, where_it_lies
 from ldgpu.core.errors import InputError
 from ldgpu.core.lazy import LazyFrames
 from ldgpu.core.probe import Probe
@@ -145,7 +145,9 @@ class ChannelData:
             shape = (len(kept), len(shots), *self.shape[2:])
             samples = LazyFrames(shape, source.dtype, lambda i: source.read(int(kept[i]))[shot_key])
         else:
-            samples = source[frames if isinstance(frames, slice) else kept.tolist()][:, shot_key]
+            with where_it_lies(source):
+                samples = source[frames if isinstance(frames, slice) else kept.tolist()]
+                samples = samples[:, shot_key]
         return replace(
             self,
             samples=samples,
@@ -172,8 +174,9 @@ class ChannelData:
 
 def _turned(phasors: np.ndarray, samples: Array) -> Array:
     """A copy of (..., transmit, element, time) IQ, times a phasor per transmit."""
-    result = samples.copy()
-    with np.errstate(invalid="ignore"):  # infinite samples are refused later, with their place
+    # Infinite samples are refused later, with their place.
+    with where_it_lies(samples), np.errstate(invalid="ignore"):
+        result = samples.copy()
         for transmit, phasor in enumerate(phasors.tolist()):
             result[..., transmit, :, :] *= phasor
     return result

@@ -41,6 +41,15 @@ def test_results_return_to_the_samples_gpu_whichever_of_two_works(data, emulated
         assert oracle.relative_error(result.get(), work(data, grid, device="cpu")) < 1e-4
 
 
+def test_samples_on_a_gpu_that_is_not_current_can_be_selected_and_delayed(data, emulated):
+    data = replace(data, samples=data.samples * 1j)
+    with emulated.cuda.Device(1):
+        resident = replace(data, samples=emulated.asarray(data.samples))
+    there, here = (each.select(frames=[1, 0]).delayed(1e-7).samples for each in (resident, data))
+    assert data.is_iq and there.device.id == 1
+    np.testing.assert_allclose(there.get(), here, rtol=1e-6)
+
+
 @pytest.mark.parametrize("threads", ["1", "3"])
 def test_images_depend_on_neither_threads_nor_batches_nor_memory_order(data, monkeypatch, threads):
     grid = echoes.grid(70, 40)

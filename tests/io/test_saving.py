@@ -82,9 +82,11 @@ def test_too_little_room_is_refused_before_any_frame_is_read(tmp_path):
 
 def test_nothing_is_replaced_unasked_or_saved_under_a_misleading_name(tmp_path):
     save(tmp_path / "a.h5", plane_wave_data())
-    for name, message in (("a.h5", "--overwrite"), ("a.mat", ".h5"), ("new/", "a file")):
+    for name, message in (("a.h5", "--overwrite"), ("a.mat", ".h5")):
         with pytest.raises(InputError, match=message):
             save(tmp_path / name, plane_wave_data())
+    save(tmp_path / "scan_7.5MHz", plane_wave_data())
+    assert load(tmp_path / "scan_7.5MHz").shape == plane_wave_data().shape
 
 
 def test_a_tilde_is_the_home_folder_for_writing_as_for_reading(tmp_path, monkeypatch):
