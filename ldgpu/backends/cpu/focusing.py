@@ -15,6 +15,7 @@ from ldgpu.backends.cpu.lanes import (
     load,
     low,
     pointer,
+    prefetch,
     store,
 )
 from ldgpu.backends.cpu.trigonometry import phasor
@@ -31,6 +32,7 @@ BATCH_FRAMES = 64
 
 _SIDE = 4  # pixels along a block's side
 _CHUNK = 8  # transmits whose traces, for one group, fit the first-level cache
+_TEAM = 4  # groups that use a chunk's tables while those are in the second-level cache
 
 
 class Table(NamedTuple):
@@ -48,9 +50,10 @@ def tabulate(paths: np.ndarray, weights: np.ndarray, clock: Clock, weighted: boo
     """Turn (z, n, x) paths in metres into delays, and phasors that carry `weights` if asked."""
     rows, count, columns = paths.shape
     blocks = -(-rows // _SIDE) * (columns // _SIDE)
+    padded = count | 1  # so that the blocks' entries fall in different cache sets
     table = Table(
-        bases=np.empty((blocks, count), np.int32),
-        entries=aligned((blocks, count, 3, WIDTH)),
+        bases=np.empty((blocks, padded), np.int32),
+        entries=aligned((blocks, padded, 3, WIDTH)),
         reach=np.zeros(blocks, np.float32),
         spans=np.tile([count, 0], (blocks, 1)),
         active=np.empty((blocks, count), bool),
@@ -74,13 +77,13 @@ def focus(
     An element may be left zero at a pixel unless it has weight within `halo` rows of it.
     A negative `halo` asks for every element. With `fold`, receiver r sums transmits 0 to r.
     """
-    (rows, columns), (blocks, elements) = receive.shape, receive.bases.shape
+    (rows, columns), (blocks, elements) = receive.shape, receive.active.shape
     groups = -(-elements // GROUP)
     wanted = np.ones((groups, blocks), bool)
     if halo >= 0:
         _find_wanted(receive.active, columns // _SIDE, -(-halo // _SIDE), wanted)
     aperture = aligned((len(frames), rows, elements, columns), np.complex64)
-    sums = aligned((blocks, GROUP, 2, WIDTH))
+    sums = aligned((_TEAM, blocks, GROUP, 2, WIDTH))
     span = (transmits.start, transmits.stop)
     for frame, out in zip(frames, aperture, strict=True):
         _focus(traces[frame], transmit[:4], receive[:4], wanted, span, fold, sums, out)
@@ -133,7 +136,7 @@ def _tabulate(
                 active[block, index] = lanes.largest(weight) > 0
                 if active[block, index]:
                     spans[block, 0], spans[block, 1] = min(spans[block, 0], index), index + 1
-                entry = (block * count + index) * ENTRY
+                entry = (block * entries.shape[1] + index) * ENTRY
                 store(entry_at, entry, delay)
                 store(entry_at, entry + WIDTH, join(cosine, sine))
 
@@ -162,33 +165,46 @@ def _focus(
     sums: Any,
     aperture: Any,
 ) -> None:
-    elements, transmits, _, length = traces.shape
+    elements = len(traces)
+    for leader in range(0, len(wanted), _TEAM):
+        team = range(leader, min(leader + _TEAM, len(wanted)))
+        sums[:] = 0
+        for first in range(span[0], span[1], _CHUNK):
+            for group in team:
+                members = group * GROUP, min((group + 1) * GROUP, elements)
+                stop = min(first + _CHUNK, span[1], members[1] if fold else span[1])
+                if first < stop:
+                    chunk, own = (first, stop), sums[group - leader]
+                    _add_chunk(traces, transmit, receive, chunk, members, wanted[group], own)
+        for group in team:
+            stop = min((group + 1) * GROUP, elements)
+            _finish(sums[group - leader], receive[1], group * GROUP, stop, aperture)
+
+
+@compiled
+def _add_chunk(
+    traces: Any, transmit: Any, receive: Any, chunk: Any, members: Any, wanted: Any, sums: Any
+) -> None:
+    """Add a range of transmits to the sums of a range of receivers, in each wanted block."""
+    _, transmits, _, length = traces.shape
     tx_bases, tx_entries, tx_reach, tx_spans = transmit
     rx_bases, rx_entries, rx_reach, _ = receive
-    for group in range(len(wanted)):
-        element = group * GROUP
-        members = min(GROUP, elements - element)
-        stop = min(span[1], element + members) if fold else span[1]
-        sums[:] = 0
-        for chunk in range(span[0], stop, _CHUNK):
-            for block in range(len(tx_bases)):
-                first = max(chunk, tx_spans[block, 0])
-                count = min(chunk + _CHUNK, stop, tx_spans[block, 1]) - first
-                if count > 0 and wanted[group, block]:
-                    add_echoes(
-                        (pointer(traces), 2 * length * (element * transmits + first)),
-                        (length, 2 * length * transmits),
-                        (pointer(tx_bases), pointer(tx_entries), block * transmits + first, count),
-                        (
-                            pointer(rx_bases),
-                            pointer(rx_entries),
-                            block * elements + element,
-                            members,
-                        ),
-                        tx_reach[block] + rx_reach[block],
-                        (pointer(sums), block * GROUP * PAIRS),
-                    )
-        _finish(sums, rx_entries, element, element + members, aperture)
+    for block in range(len(wanted)):
+        first, stop = max(chunk[0], tx_spans[block, 0]), min(chunk[1], tx_spans[block, 1])
+        if first < stop and wanted[block]:
+            tx_at, rx_at = block * tx_bases.shape[1] + first, block * rx_bases.shape[1] + members[0]
+            for entry in range(GROUP):  # the next block's, which lie too far off to be foreseen
+                prefetch(pointer(rx_entries), (rx_at + rx_bases.shape[1] + entry) * ENTRY)
+            for line in range(0, _CHUNK * ENTRY, WIDTH):
+                prefetch(pointer(tx_entries), (tx_at + tx_bases.shape[1]) * ENTRY + line)
+            add_echoes(
+                (pointer(traces), 2 * length * (members[0] * transmits + first)),
+                (length, 2 * length * transmits),
+                (pointer(tx_bases), pointer(tx_entries), tx_at, stop - first),
+                (pointer(rx_bases), pointer(rx_entries), rx_at, members[1] - members[0]),
+                tx_reach[block] + rx_reach[block],
+                (pointer(sums), block * GROUP * PAIRS),
+            )
 
 
 @compiled
@@ -202,7 +218,8 @@ def _finish(sums: Any, entries: Any, first: int, stop: int, aperture: Any) -> No
             for column in range(0, columns, _SIDE):
                 block = (row * (columns // _SIDE) + column) // _SIDE
                 total = load_pair(sum_at, (block * GROUP + element - first) * 2 * WIDTH)
-                cosine, sine = load_pair(entry_at, (block * elements + element) * ENTRY + WIDTH)
+                entry = (block * entries.shape[1] + element) * ENTRY
+                cosine, sine = load_pair(entry_at, entry + WIDTH)
                 real, imag = add_turned((zero, zero), total, cosine, sine)
                 pixels = lanes.interleave(join(real, imag))
                 at = row * stride + 2 * (element * columns + column)

@@ -7,6 +7,8 @@ own. The guards of zeros around a trace answer for all times outside it.
 
 from typing import Any
 
+import numpy as np
+
 from ldgpu.backends.cpu import lanes
 from ldgpu.backends.cpu.compiler import inlined
 from ldgpu.backends.cpu.lanes import (
@@ -82,7 +84,8 @@ def _picked(x: Any, y: Any, delay: Any) -> tuple[Any, Any]:
 
 @inlined
 def _close_echo(start: Any, trace: int, length: int, base: int, delay: Any, wide: bool) -> Any:
-    at = trace + min(max(base, 0), length - PAIRS)
+    # Unsigned, a time before the trace lies after it, where there are zeros too.
+    at = trace + np.int64(min(np.uint64(base), np.uint64(length - PAIRS)))
     prefetch(start, at + PAIRS)  # for the rows below
     prefetch(start, at + PAIRS + length)
     if wide:
