@@ -116,7 +116,7 @@ def sweep():
         )
         report(
             f"sweep of 8 widths and 8 counts, {frames}",
-            partial(call, lowpass={"das": widths}),
+            partial(call, lowpass={"das": widths}, independent=True),
             repeats=1,
         )
 

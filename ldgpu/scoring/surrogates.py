@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -89,8 +90,10 @@ class Surrogate:
         pairs = max(1, min(_CHUNK_PIXELS // gain.size, _DRAWS[0] // 32))
 
         def draw(generator: np.random.Generator) -> Result:
-            noise = generator.standard_normal((pairs, *shape, 2), np.float32).view(np.complex64)
-            fields = fft.ifft2(noise[..., 0] * gain, norm="ortho", overwrite_x=True)
+            picks = np.frombuffer(generator.bytes(2 * pairs * gain.size), "<u2")
+            noise = _complex_normals().take(picks).reshape(pairs, *shape)
+            noise *= gain
+            fields = fft.ifft2(noise, norm="ortho", overwrite_x=True)
             values = as_rows(fields).take(wanted, axis=1).reshape(-1, len(pixels))
             # Their two parts are independent fields.
             return function(np.concatenate([values.real, values.imag]) + trend)
@@ -98,6 +101,15 @@ class Surrogate:
         draws = int(np.clip(_PIXEL_BUDGET * len(_PLACES) // gain.size, *_DRAWS))
         chunks = -(-draws // (2 * pairs * len(_PLACES)))
         return Cpu().map(draw, np.random.default_rng(seed).spawn(chunks))
+
+
+@cache
+def _complex_normals() -> np.ndarray:
+    """256 x 256 equally likely values. Picking among them is far quicker than drawing anew."""
+    from scipy.special import ndtri
+
+    parts = ndtri((np.arange(256) + 0.5) / 256)
+    return ((parts[:, None] + 1j * parts) / parts.std()).astype(np.complex64).ravel()
 
 
 def _trend(rows: np.ndarray, region: SpeckleRegion, speckles: float) -> np.ndarray:
