@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from ldgpu.backends.cpu.device import Cpu
 from ldgpu.backends.device import Device
 from ldgpu.backends.selection import use_device
 from ldgpu.core import checks
@@ -146,17 +147,10 @@ def gcnr_ecdf(samples: Samples) -> Array:
     Only extrema more prominent than the 95% band of the lesion's CDF count, or else the global
     one (Schlunk and Byram, IEEE TUFFC, 2023). The search for them runs on the host.
     """
-    from scipy.signal import find_peaks
-
-    def peaks(gap: np.ndarray) -> float:
-        tilted = gap + np.linspace(0, 1e-9, len(gap))  # or two equal peaks would both be prominent
-        found = find_peaks(tilted, prominence=0.98 / np.sqrt(samples.n))[0]
-        return gap[found].sum() if len(found) else gap.max()
-
-    gaps = [
-        np.append(0, gap[last]) for gap, last in zip(*map(to_host, samples.cdf_gap), strict=True)
-    ]
-    return samples.device.asarray([min(peaks(gap) + peaks(-gap), 1.0) for gap in gaps], np.float64)
+    (gaps, is_last), band = map(to_host, samples.cdf_gap), 0.98 / np.sqrt(samples.n)
+    peaks = Cpu().loops("extrema").sum_of_peaks
+    total = peaks(gaps, is_last, band) + peaks(-gaps, is_last, band)
+    return samples.device.asarray(np.minimum(total, 1.0))
 
 
 DISTANCES: dict[str, Callable[[Samples], Array]] = {

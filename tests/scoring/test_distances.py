@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
+from scipy.signal import find_peaks
 from scipy.spatial.distance import minkowski
 
 from ldgpu.core.errors import InputError
@@ -78,6 +79,22 @@ def test_the_ecdf_estimator_adds_up_every_crossing(device):
 def test_the_ecdf_estimator_has_the_bias_of_an_independent_implementation(decibels, mean):
     scores = distances(*rayleigh(1, decibels, (100,), size=1000), "gcnr_ecdf", device="cpu")
     assert scores["gcnr_ecdf"].mean() == pytest.approx(mean, abs=0.01)
+
+
+@given(st.lists(st.integers(0, 30), min_size=4, max_size=120), st.integers(0, 2**16))
+def test_the_ecdf_estimator_counts_the_peaks_that_scipy_calls_prominent(values, seed):
+    a = np.array(values)
+    b = np.random.default_rng(seed).choice(np.arange(30).reshape(-1, 5)[::2].ravel(), 47)
+    places = np.arange(-1, 31)
+    gap = stats.ecdf(a).cdf.evaluate(places) - stats.ecdf(b).cdf.evaluate(places)
+
+    def peaks(curve):
+        tilted = curve + 1e-11 * places  # or two equal peaks would both be prominent
+        found = find_peaks(tilted, prominence=0.98 / np.sqrt(len(a)))[0]
+        return curve[found].sum() if len(found) else curve.max()
+
+    score = distances(*side_by_side(a, b), "gcnr_ecdf", device="cpu")["gcnr_ecdf"]
+    assert score == pytest.approx(min(peaks(gap) + peaks(-gap), 1))
 
 
 def test_an_empty_background_bin_gets_half_a_pixel():

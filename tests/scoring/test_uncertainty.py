@@ -42,7 +42,7 @@ def test_one_images_interval_covers_the_long_run_mean(blur, models, decibels):
 
 
 def test_one_lesion_free_image_in_twenty_is_above_the_floor(blur, models):
-    scores = study.scored(speckle(2, 400, 0, blur))
+    scores = study.scored(speckle(2, 2000, 0, blur))
     assert 0.02 <= np.mean([scores > model.floor for model in models]) <= 0.08
 
 
