@@ -3,6 +3,7 @@
 The third axis is transmits where the struct has delays or an angle for each slice, else frames.
 """
 
+import math
 import re
 from dataclasses import dataclass, replace
 
@@ -23,17 +24,20 @@ _DELAY_NAMES = ("txdelay", "txdelays", "txdel")
 _SHARED_FIELDS = ("fs", "fc", "c", "pitch", "radius")
 _FEWEST_SAMPLES = 16
 
+# A saved workspace may use these names for anything, such as a loop's counter or a stopwatch.
+_PLAUSIBLE = {"c": (300, 15_000), "fc": (2e4, 2e8), "t0": (-1e-3, 1e-3)}
+
 
 @dataclass(frozen=True)
 class Recording:
     """Samples (an array, or a cell of one per transmit), and a struct (or one per transmit).
 
-    `start` is a variable t0 that lies beside them.
+    `loose` holds the variables called c, fc and t0 that lie beside them.
     """
 
     samples: Node
     structs: list[Node]
-    start: Node | None
+    loose: dict[str, Node]
 
 
 def find_channel_data(root: Node) -> dict[str, Recording]:
@@ -56,19 +60,23 @@ def _members(node: Node) -> list[Node]:
 
 def _recordings(variables: list[Node]) -> dict[str, Recording]:
     structs = {node.path: found for node in variables if (found := _structs(node, variables))}
+    loose = {_name(node): node for node in variables if _name(node) in _PLAUSIBLE}
     recordings = {}
     for node in variables:
         fitting = [name for name, found in structs.items() if _fits(node, found[0])]
         alike = [name for name in fitting if _suffix(name) == _suffix(node.path)]  # RF2, param2
         for name in (chosen := alike or fitting):
             label = node.path if len(chosen) == 1 else f"{node.path}+{name}"
-            recordings[label] = Recording(node, structs[name], _beside(variables, "t0"))
+            recordings[label] = Recording(node, structs[name], loose)
     return recordings
 
 
-def _beside(variables: list[Node], *names: str) -> Node | None:
-    """The first variable with one of these names, in any case."""
-    return next((node for node in variables if node.path.rpartition("/")[2].lower() in names), None)
+def _name(node: Node) -> str:
+    return node.path.rpartition("/")[2]
+
+
+def _holds_delays(node: Node) -> bool:
+    return _name(node).lower() in _DELAY_NAMES
 
 
 def _suffix(name: str) -> str:
@@ -80,8 +88,8 @@ def _entries(node: Node) -> list[Node]:
 
 
 def _structs(node: Node, variables: list[Node]) -> list[Node]:
-    """`node`'s structs with lower-case fields, since MUST ignores case. Some may lie beside."""
-    beside = _beside(variables, *_DELAY_NAMES)
+    """`node`'s structs with lower-case fields, since MUST ignores case. Delays may lie beside."""
+    beside = next(filter(_holds_delays, variables), None)
     structs: list[Node] = []
     for entry in _entries(node):
         if not {"fs", "pitch"} <= {name.lower() for name in entry.names()}:
@@ -90,15 +98,8 @@ def _structs(node: Node, variables: list[Node]) -> list[Node]:
         # A loop over transmits leaves only its last delays in the struct.
         if beside and entry is node and ("txdelay" not in fields or _is_table(beside)):
             fields["txdelay"] = beside
-        for name in {"c", "fc"} - fields.keys():
-            if (other := _beside(variables, name)) and _is_number(other):
-                fields[name] = other
         structs.append(Group(entry.path, fields))
     return structs
-
-
-def _is_number(node: Node) -> bool:
-    return (array := node.stored()) is not None and array.shape == (1, 1)
 
 
 def _is_table(node: Node) -> bool:
@@ -108,7 +109,7 @@ def _is_table(node: Node) -> bool:
 
 def _fits(node: Node, struct: Node) -> bool:
     array = _entries(node)[0].stored()
-    if array is None or not 2 <= array.ndim <= 4 or _beside([node], *_DELAY_NAMES):
+    if array is None or not 2 <= array.ndim <= 4 or _holds_delays(node):
         return False
     length, elements = array.shape[:2]
     if length < _FEWEST_SAMPLES or elements < 2 or elements != struct.number("nelements", elements):
@@ -123,21 +124,26 @@ def read_channel_data(recording: Recording) -> ChannelData:
     """One array, with its frames left on the disk."""
     struct, cells = recording.structs[0], _entries(recording.samples)
     _check_structs(recording.structs)
-    probe = _read_probe(struct, cells[0].array().shape[1])
-    transmits = _read_transmits(recording.structs, len(probe))
-    count = transmits.count(probe)
+    elements = cells[0].array().shape[1]
+    transmits = _read_transmits(recording.structs, elements)
+    count = transmits.count(probe := _read_probe(struct, elements))
     samples, notes = _read_samples(recording.samples, count)
+    loose, said = _loose_values(recording, count)
+    notes += said
+    if "fc" in loose:
+        probe = replace(probe, center_frequency=loose["fc"].item())
     if samples.dtype.kind == "c" and probe.center_frequency is None:
         raise InputError(f"The samples are IQ, but {struct.path}/fc is missing.")
-    if "c" not in struct:
+    if "c" not in struct and "c" not in loose:
         notes += ("No sound speed is stated. MUST's 1540 m/s is assumed.",)
+    starts = [each.vector("t0") if "t0" in each else [0.0] for each in recording.structs]
     data = ChannelData(
         samples,
         probe,
         transmits,
         sampling_frequency=struct.positive("fs"),
-        start_time=_start_times(recording, count),
-        sound_speed=struct.positive("c", 1540.0),
+        start_time=loose.get("t0", np.concatenate(starts)),
+        sound_speed=loose["c"].item() if "c" in loose else struct.positive("c", 1540.0),
         notes=notes,
     )
     return data.delayed(-first_firing(data)) if isinstance(transmits, PlaneWaves) else data
@@ -157,15 +163,28 @@ def _check_structs(structs: list[Node]) -> None:
                 )
 
 
-def _start_times(recording: Recording, transmits: int) -> np.ndarray:
-    """The structs' t0, or the one beside them if they have none, or a loop left only its last."""
-    structs = recording.structs
-    own = np.concatenate([each.vector("t0") if "t0" in each else [0.0] for each in structs])
-    if recording.start is None:
-        return own
-    beside = np.concatenate([entry.values().ravel() for entry in _entries(recording.start)])
-    is_stated = any("t0" in each for each in structs)
-    return beside if not is_stated or len(own) < len(beside) == transmits else own
+def _loose_values(
+    recording: Recording, count: int
+) -> tuple[dict[str, np.ndarray], tuple[str, ...]]:
+    """What lies beside the structs and fills a gap in them, with notes on what was taken or left.
+
+    A loop over `count` transmits leaves only its last t0 in a struct, which is a gap too.
+    """
+    taken, notes = {}, []
+    for name, node in recording.loose.items():
+        stated = sum(len(each.vector(name)) for each in recording.structs if name in each)
+        sizes = {size for size in (1, count if name == "t0" else 1) if size > stated}
+        arrays = [entry.stored() for entry in _entries(node)]
+        is_real = all(array is not None and array.dtype.kind != "c" for array in arrays)
+        if is_real and sum(math.prod(array.shape) for array in arrays if array) in sizes:
+            values = np.concatenate([entry.values().ravel() for entry in _entries(node)])
+            if (np.clip(values, *_PLAUSIBLE[name]) == values).all():
+                taken[name] = values
+        if name in taken:
+            notes.append(f"The variable {node.path} was taken as the struct's {name}.")
+        elif not stated:
+            notes.append(f"The variable {node.path} cannot be MUST's {name}, and was ignored.")
+    return taken, tuple(notes)
 
 
 def _read_probe(struct: Node, elements: int) -> Probe:

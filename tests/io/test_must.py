@@ -104,6 +104,18 @@ def test_the_start_and_the_sound_speed_may_lie_beside_the_struct(reread):
     assert reread(must_variables() | {"t0": 0.0}).start_time == START
 
 
+@pytest.mark.parametrize("value", [3, 12.3, np.uint64(2**50), np.ones(99) / 1e6, {"a": 1}, 1j])
+def test_unrelated_variables_of_a_saved_workspace_are_ignored(reread, value):
+    data = reread(must_variables(t0=None, c=None) | {"t0": value, "c": value, "T0": 2e-7})
+    assert (data.start_time, data.sound_speed) == (0, 1540)
+    assert "c cannot be MUST's c" in " ".join(data.notes)
+
+
+def test_a_centre_frequency_beside_the_struct_is_taken_with_a_note(reread):
+    data = reread(must_variables(fc=None) | {"fc": 5.1e6})
+    assert data.probe.center_frequency == 5.1e6 and "fc was taken" in data.notes[-1]
+
+
 @pytest.mark.parametrize("name", ["fs", "fc", "c", "pitch"])
 def test_the_structs_of_one_acquisition_must_agree(reread, name):
     variables = must_variables()
