@@ -21,16 +21,14 @@ def phantom_grid(phantom: LesionPhantom, wavelength: float) -> Grid:
 def phantom_regions(phantom: LesionPhantom) -> dict[str, Region]:
     """A disc and a ring that keep clear of the lesion's edge, and a wider ring of speckle.
 
-    For the default phantom their radii are 1.2 mm, 1.8 to 3.2 mm, and 1.8 to 4.2 mm.
+    For the default phantom their radii are 1.2 mm, 1.8 to 3.2 mm, and 1.8 to 4.2 mm. The rings are
+    left out where the lesion leaves no room for them.
     """
     (x, _, z), radius = phantom.center, phantom.radius
     room = 0.42 * min(phantom.size[::2])  # speckle fades towards the phantom's faces
-
-    def ring(outer: float) -> Ring:
-        return Ring(x, z, 1.2 * radius, max(min(outer, room), 1.3 * radius))
-
-    return {
-        "lesion": Disc(x, z, 0.8 * radius),
-        "background": ring(radius * 3.2 / 1.5),
-        "speckle": ring(2.8 * radius),
+    rings = {
+        role: Ring(x, z, 1.2 * radius, min(outer, room))
+        for role, outer in (("background", radius * 3.2 / 1.5), ("speckle", 2.8 * radius))
+        if 1.3 * radius <= room
     }
+    return {"lesion": Disc(x, z, 0.8 * radius), **rings}

@@ -26,7 +26,7 @@ from ldgpu.scoring.histograms import Bins
 from ldgpu.scoring.lesions import Lesion, paired_regions
 from ldgpu.studies.checkpoints import Checkpoints
 from ldgpu.studies.sweep_plan import REFERENCE, Plan
-from ldgpu.studies.sweep_sources import Piece, Source, as_source
+from ldgpu.studies.sweep_sources import Piece, Simulated, Source, as_source
 from ldgpu.studies.sweep_table import tidy_table
 
 LOWPASS = (0.0, 1 / 3, 2 / 3, 1.0)
@@ -168,7 +168,12 @@ def _regions(frames: Source, grid: AnyGrid, lesion: Any, background: Any, speckl
     given = {"lesion": lesion, "background": background, "speckle": speckle}
     regions = frames.default_regions() | {k: v for k, v in given.items() if v is not None}
     if not {"lesion", "background"} <= set(regions):
-        raise InputError("A sweep of channel data needs a lesion and a background region.")
+        raise InputError(
+            "The lesion leaves no room for a background around it. Enlarge the phantom, or give "
+            "a background region."
+            if isinstance(frames, Simulated)
+            else "A sweep of channel data needs a lesion and a background region."
+        )
     pairs = paired_regions(regions["lesion"], regions["background"], regions.get("speckle"), grid)
     if len(pairs) != 1:
         raise InputError("A sweep scores one lesion.")

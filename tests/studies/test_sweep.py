@@ -1,7 +1,9 @@
 """Sweeps: their table, their verdict, resuming, and clusters."""
 
+import sys
 from dataclasses import replace
 from functools import partial
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -186,6 +188,44 @@ def test_code_that_a_method_reaches_is_among_its_parameters(source):
     assert of("2") == of("2") != of("3")
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import lab.core\ndef f(y, w): return lab.core.power(y)",
+        "def f(y, w):\n  from lab.core import power\n  return power(y)",
+        "def f(y, w):\n  import lab_constants\n  return y**lab_constants.P",
+    ],
+)
+def test_the_users_packages_and_their_imports_are_among_its_parameters(
+    source, tmp_path, monkeypatch
+):
+    (tmp_path / "lab").mkdir()
+    (tmp_path / "lab/core.py").write_text("import lab_constants\npower = abs")
+    (tmp_path / "lab_constants.py").write_text("P = 2")
+    monkeypatch.syspath_prepend(tmp_path)
+    with patch.dict(sys.modules):
+        exec(source, names := {})
+        before = fingerprint(names["f"])
+        assert fingerprint(names["f"]) == before
+        (tmp_path / "lab_constants.py").write_text("P = 3")
+        assert fingerprint(names["f"]) != before
+
+
+def test_addresses_and_cached_properties_are_not_parameters():
+    source = """import functools, numpy
+def g(): pass
+TABLES = {g: 1}, {g}, numpy.array([g])
+class M:
+    @functools.cached_property
+    def power(self): return 2
+    def __call__(self, y, w): return TABLES, self.power
+"""
+    used, fresh = {"__name__": "__main__"}, {"__name__": "__main__"}
+    exec(source + "f = M(); f(0, 0)", used)
+    exec(source + "f = M()", fresh)
+    assert fingerprint(used["f"]) == fingerprint(fresh["f"])
+
+
 def test_a_contrasts_intervals_do_not_depend_on_the_order_or_presence_of_others():
     def at_six(contrasts):
         table = ldgpu.sweep(PHANTOM, "cf", contrasts_db=contrasts, **SMALL | {"realizations": 1})
@@ -212,6 +252,11 @@ def test_a_contrasts_intervals_do_not_depend_on_the_order_or_presence_of_others(
 def test_a_sweep_that_cannot_work_names_the_cause(options, message):
     with pytest.raises(ldgpu.InputError, match=message):
         ldgpu.sweep(PHANTOM, **{"methods": "das"} | SMALL | options)
+
+
+def test_default_regions_never_leave_the_phantom():
+    with pytest.raises(ldgpu.InputError, match="no room for a background"):
+        ldgpu.sweep(replace(PHANTOM, radius=4e-3), "das", **SMALL)
 
 
 def test_speckle_too_large_for_its_region_leaves_blanks_and_says_why(data):
