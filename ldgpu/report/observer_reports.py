@@ -59,6 +59,7 @@ def observation_report(
         ],
         methods=methods(observation.settings),
         files=observation_files(observation),
+        usual_plots=OBSERVATION_PLOTS,
     )
 
 

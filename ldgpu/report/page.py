@@ -85,6 +85,7 @@ class Report:
         sections: The body.
         methods: The closing paragraph, which says enough to repeat the study.
         files: Data to save beside the page, by file name: a table as CSV, or text as it is.
+        usual_plots: The figures that such reports have. One that this lacks is not left behind.
     """
 
     title: str
@@ -92,6 +93,7 @@ class Report:
     sections: Sequence[Section]
     methods: str
     files: Mapping[str, pd.DataFrame | str] = field(default_factory=dict)
+    usual_plots: Sequence[str] = ()
 
     @property
     def plots(self) -> list[Plot]:
@@ -112,7 +114,7 @@ def check_report(
 
     `inputs` are files that must not be replaced, even with `overwrite`.
     """
-    names = [PAGE, *files, *(f"{plot}.{kind}" for plot in plots for kind in _FIGURE_KINDS)]
+    names = [PAGE, *files, *_figure_files(plots)]
     check_outputs([Path(folder, name) for name in names], overwrite=overwrite, inputs=inputs)
 
 
@@ -125,7 +127,8 @@ def write_report(
     has a page has the figures and files that belong to it.
     """
     plots = report.plots
-    check_report(folder, plots=[p.name for p in plots], files=report.files, overwrite=overwrite)
+    names = [*report.usual_plots, *(plot.name for plot in plots)]
+    check_report(folder, plots=names, files=report.files, overwrite=overwrite)
     contents = {
         name: (content if isinstance(content, str) else csv_text(content)).encode()
         for name, content in report.files.items()
@@ -137,7 +140,8 @@ def write_report(
     pictures = {plot.name: png_address(contents[f"{plot.name}.png"]) for plot in plots}
     contents[PAGE] = fill_template("report.html", report=report, pictures=pictures).encode()
     page = as_path(folder) / PAGE
-    page.unlink(missing_ok=True)
+    for name in (PAGE, *_figure_files(set(names) - set(pictures))):
+        page.with_name(name).unlink(missing_ok=True)
     for name, content in contents.items():
         with whole_file(Path(folder, name), overwrite=overwrite) as partial:
             partial.write_bytes(content)
@@ -159,6 +163,10 @@ def fill_template(template: str, **values: Any) -> str:
 def png_address(content: bytes) -> str:
     """An address that holds a PNG picture within itself."""
     return f"data:image/png;base64,{b64encode(content).decode()}"
+
+
+def _figure_files(plots: Iterable[str]) -> list[str]:
+    return [f"{plot}.{kind}" for plot in plots for kind in _FIGURE_KINDS]
 
 
 def _shown(cell: Any, number_format: str | None) -> str:

@@ -69,6 +69,7 @@ def sweep_report(table: pd.DataFrame, images: Images, lesion: Lesion) -> Report:
         sections=sections,
         methods=methods_paragraph(table),
         files=sweep_files(table),
+        usual_plots=PLOTS,
     )
 
 

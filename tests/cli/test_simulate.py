@@ -48,3 +48,9 @@ def test_a_bad_request_writes_nothing(cli, tmp_path, options, message):
     assert outcome.status == 2
     assert message in outcome.err
     assert not list(tmp_path.iterdir())
+
+
+def test_the_output_may_not_be_the_scatterers(cli, tmp_path):
+    np.save(tmp_path / "a.npy", [[0, 0, 20e-3]])
+    path = (tmp_path / "a.npy").rename(tmp_path / "a.dat")
+    assert "is an input" in cli("simulate", "-o", path, "--scatterers", path, "--overwrite").err

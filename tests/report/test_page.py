@@ -54,6 +54,13 @@ def test_no_file_is_replaced_unasked(tmp_path, name):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
 
 
+def test_a_figure_that_the_new_report_lacks_is_not_left_beside_it(tmp_path):
+    write_report(example(), tmp_path)
+    (tmp_path / "mine.png").touch()
+    write_report(Report("", "", [], "", usual_plots=["curve"]), tmp_path, overwrite=True)
+    assert {path.name for path in tmp_path.iterdir()} == {"report.html", "scores.csv", "mine.png"}
+
+
 def test_a_report_that_cannot_be_drawn_leaves_the_old_one(tmp_path):
     before = write_report(example(), tmp_path).read_bytes()
     broken = example("other")

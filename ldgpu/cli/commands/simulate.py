@@ -60,6 +60,7 @@ def _echoes(
 
 @with_options(phantom=_phantom, echoes=_echoes)
 def simulate(
+    context: typer.Context,
     output: Annotated[
         Path, typer.Option("--output", "-o", help="NAME.h5 for ldgpu's layout, or NAME.uff.")
     ],
@@ -74,9 +75,12 @@ def simulate(
 ) -> None:
     """Simulate channel data from a lesion phantom, an echogenicity map or given scatterers."""
     from ldgpu.core.probe import Probe
+    from ldgpu.io.outputs import check_outputs
     from ldgpu.simulation.simulator import Simulation
     from ldgpu.workflows.simulate import simulate_to_file
 
+    inputs = filter(None, map(context.params.get, ("echogenicity", "scatterers")))
+    check_outputs([output], overwrite=overwrite, inputs=inputs)
     simulation = Simulation(phantom, Probe.preset(probe or "L12-3v"), seed=seed, **echoes)
     with progress_bars() as progress:
         data = simulate_to_file(

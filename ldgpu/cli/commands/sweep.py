@@ -138,6 +138,6 @@ def sweep(
 def _widths(text: str) -> list[float]:
     try:
         return [float(Fraction(part)) for part in text.split(",")]
-    except (ValueError, ZeroDivisionError) as error:
+    except (ValueError, ArithmeticError) as error:
         message = f"Cannot read --lowpass {text!r}. Write wavelengths, as in 0,1/3,0.5."
         raise InputError(message) from error
