@@ -1,5 +1,6 @@
 """Fixtures that the whole suite shares."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +13,12 @@ pytest_plugins = ["tests.kernels.fixtures"]
 
 settings.register_profile("ldgpu", derandomize=True, database=None, deadline=None, max_examples=25)
 settings.load_profile("ldgpu")
+
+
+def pytest_configure(config):
+    """Workers inherit this. BLAS threads spin as they wait, which starves other workers."""
+    if getattr(config.option, "numprocesses", None):
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 @pytest.fixture(scope="session")
