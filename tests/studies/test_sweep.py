@@ -191,23 +191,23 @@ def test_code_that_a_method_reaches_is_among_its_parameters(source):
 @pytest.mark.parametrize(
     "source",
     [
-        "import lab.core\ndef f(y, w): return lab.core.power(y)",
-        "def f(y, w):\n  from lab.core import power\n  return power(y)",
-        "def f(y, w):\n  import lab_constants\n  return y**lab_constants.P",
+        "import toolbox.core\ndef f(y, w): return toolbox.core.power(y)",
+        "def f(y, w):\n  from toolbox.core import power\n  return power(y)",
+        "def f(y, w):\n  import toolbox_values\n  return y**toolbox_values.P",
     ],
 )
 def test_the_users_packages_and_their_imports_are_among_its_parameters(
     source, tmp_path, monkeypatch
 ):
-    (tmp_path / "lab").mkdir()
-    (tmp_path / "lab/core.py").write_text("import lab_constants\npower = abs")
-    (tmp_path / "lab_constants.py").write_text("P = 2")
+    (tmp_path / "toolbox").mkdir()
+    (tmp_path / "toolbox/core.py").write_text("import toolbox_values\npower = abs")
+    (tmp_path / "toolbox_values.py").write_text("P = 2")
     monkeypatch.syspath_prepend(tmp_path)
     with patch.dict(sys.modules):
         exec(source, names := {})
         before = fingerprint(names["f"])
         assert fingerprint(names["f"]) == before
-        (tmp_path / "lab_constants.py").write_text("P = 3")
+        (tmp_path / "toolbox_values.py").write_text("P = 3")
         assert fingerprint(names["f"]) != before
 
 
