@@ -162,10 +162,10 @@ def chart(records):
     figure = new_figure(8.5, 1.2 + 0.3 * len(rated))
     axes = figure.add_subplot(xscale="log", xlabel="times faster than the fastest peer")
     names, ratios = ([record[key] for record in rated] for key in ("name", "ratio"))
-    axes.bar_label(
-        axes.barh(names, ratios, color=COLOURS[0]), fmt="{:,.1f}", padding=3, size="small"
-    )
+    axes.barh(names, ratios, color=COLOURS[0])
     targets = [record["target"] or np.nan for record in rated]
+    for name, ratio, end in zip(names, ratios, np.fmax(ratios, targets), strict=True):
+        axes.text(1.08 * end, name, f"{ratio:,.1f}", size="small", va="center")
     axes.plot(
         targets, names, "|", color=COLOURS[4], markersize=13, markeredgewidth=2.5, label="target"
     )
