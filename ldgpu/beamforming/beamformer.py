@@ -21,7 +21,7 @@ from ldgpu.core import checks
 from ldgpu.core.arrays import Array
 from ldgpu.core.channel_data import ChannelData
 from ldgpu.core.errors import InputError
-from ldgpu.core.grid import AnyGrid, Grid, SectorGrid
+from ldgpu.core.grid import AnyGrid, checked_grid
 from ldgpu.core.images import Images
 from ldgpu.core.progress import Progress, silent
 from ldgpu.core.version import VERSION
@@ -183,9 +183,7 @@ class Job:
 def _checked_grid(data: ChannelData, grid: AnyGrid | None) -> AnyGrid:
     if not isinstance(data, ChannelData):
         raise InputError(f"Expected ChannelData, not {type(data).__name__}. Read files with load.")
-    if not isinstance(grid, Grid | SectorGrid | None):
-        raise InputError(f"Expected a Grid(x=..., z=...), not {grid!r:.60}.")
-    return grid or default_grid(data)
+    return default_grid(data) if grid is None else checked_grid(grid)
 
 
 def _needs(methods: list[Beamformer], scene: Scene) -> Needs:

@@ -94,6 +94,13 @@ class SectorGrid:
 AnyGrid: TypeAlias = Grid | SectorGrid
 
 
+def checked_grid(grid: Any) -> AnyGrid:
+    """`grid`, which must be one."""
+    if not isinstance(grid, AnyGrid):
+        raise InputError(f"Expected a Grid(x=..., z=...), not {grid!r:.60}.")
+    return grid
+
+
 def same_grid(one: AnyGrid, other: AnyGrid) -> bool:
     """Whether each pixel of one grid lies where the other's does."""
     pairs = zip(one.points(), other.points(), strict=True)

@@ -124,9 +124,9 @@ def read_channel_data(recording: Recording) -> ChannelData:
     """One array, with its frames left on the disk."""
     struct, cells = recording.structs[0], _entries(recording.samples)
     _check_structs(recording.structs)
-    elements = cells[0].array().shape[1]
-    transmits = _read_transmits(recording.structs, elements)
-    count = transmits.count(probe := _read_probe(struct, elements))
+    probe = _read_probe(struct, cells[0].array().shape[1])
+    transmits = _read_transmits(recording.structs, len(probe))
+    count = transmits.count(probe)
     samples, notes = _read_samples(recording.samples, count)
     loose, said = _loose_values(recording, count)
     notes += said

@@ -9,7 +9,7 @@ import numpy as np
 from ldgpu.backends.device import Device
 from ldgpu.core.arrays import Array, on_device, to_host
 from ldgpu.core.errors import InputError
-from ldgpu.core.grid import AnyGrid
+from ldgpu.core.grid import checked_grid
 from ldgpu.core.images import Images
 from ldgpu.core.regions import checked_mask
 
@@ -71,8 +71,7 @@ def checked_images(images: Any) -> Array:
 
 def images_on(grid: Any, images: Any) -> Array:
     """`checked_images`, which must have the pixels of `grid`."""
-    if not isinstance(grid, AnyGrid):
-        raise InputError(f"Expected a Grid(x=..., z=...), not {grid!r:.60}.")
+    grid = checked_grid(grid)
     if (images := checked_images(images)).shape[-2:] != grid.shape or not images.size:
         raise InputError(f"The images have shape {images.shape}, but their grid is {grid.shape}.")
     return images
